@@ -1,0 +1,1 @@
+"""Text in; diagnostics, facts and SPIR-V out."""

@@ -1,0 +1,1 @@
+"""What Vulkan devices offer."""

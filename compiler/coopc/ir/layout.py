@@ -1,0 +1,81 @@
+"""Where each member lies in a buffer: one answer for the emitter, the runner and the CPU reference."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from coopc.ir.types import Array, Field, Layout, Matrix, Pointer, Scalar, Struct, Type, Vector, member_type
+
+NATURAL = Layout("scalar")
+STD140 = Layout("std140")
+STD430 = Layout("std430")
+
+
+class Extent(NamedTuple):
+    size: int
+    alignment: int
+    offsets: tuple[int, ...] = ()  # of a struct's fields
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def field_layout(field: Field, layout: Layout) -> Layout:
+    return layout if field.row_major is None else Layout(layout.rule, field.row_major)
+
+
+def stored_matrix(matrix: Matrix, layout: Layout) -> Array:
+    """The array of rows, or of columns, that a matrix is in memory."""
+    count, length = (matrix.rows, matrix.columns) if layout.row_major else (matrix.columns, matrix.rows)
+    return Array(Vector(matrix.element, length), count)
+
+
+def stride(element: Type, layout: Layout) -> int:
+    """Bytes from one array element to the next."""
+    size, alignment, _ = extent(element, layout)
+    return round_up(size, max(alignment, 16) if layout.rule == "std140" else alignment)
+
+
+@lru_cache(maxsize=4096)
+def extent(type: Type, layout: Layout) -> Extent:
+    match type:
+        case Scalar(kind="handle"):
+            return Extent(0, 1)
+        case Scalar():
+            size = 1 if type.kind == "bool" and layout.rule == "c" else type.bits // 8
+            return Extent(size, size)
+        case Pointer():
+            return Extent(8, 8)
+        case Vector():
+            size = extent(type.element, layout).size
+            is_padded = layout.rule in ("std140", "std430")
+            return Extent(size * type.count, size * (4 if type.count == 3 else type.count) if is_padded else size)
+        case Matrix():
+            return extent(stored_matrix(type, layout), layout)
+        case Array():
+            size, alignment, _ = extent(type.element, layout)
+            alignment = max(alignment, 16) if size and layout.rule == "std140" else alignment
+            return Extent(stride(type.element, layout) * int(type.count or 0), alignment)
+        case Struct():
+            return _struct_extent(type, layout)
+    raise ValueError(f"{type} cannot be stored in a buffer")
+
+
+def _struct_extent(struct: Struct, layout: Layout) -> Extent:
+    end, alignment, offsets = 0, 1, []
+    for field in struct.fields:
+        member = extent(field.type, field_layout(field, layout))
+        offsets.append(round_up(end, member.alignment) if field.offset is None else field.offset)
+        end = max(end, offsets[-1] + member.size)
+        alignment = max(alignment, member.alignment)
+    if end and layout.rule == "std140":
+        alignment = max(alignment, 16)
+    return Extent(end if layout.rule == "scalar" else round_up(end, alignment), alignment, tuple(offsets))
+
+
+def member_pointer(pointer: Pointer, index: int = 0) -> Pointer:
+    """The type of `access(pointer, index)`."""
+    layout = pointer.layout
+    if layout and isinstance(pointer.pointee, Struct):
+        layout = field_layout(pointer.pointee.fields[index], layout)
+    return Pointer(member_type(pointer.pointee, index), pointer.space, layout)

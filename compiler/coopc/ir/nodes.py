@@ -1,0 +1,280 @@
+"""Values, statements, functions and kernels.
+
+Control flow is a tree. An operation's result is visible to the rest of its block and the blocks nested there; anything
+that outlives a branch or changes in a loop goes through a `Variable`, so there are no phi nodes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from coopc.ir.types import Pointer, Size, SpecConstant, Type, TypeMention
+from coopc.queries import Database
+from coopc.source.diagnostics import Diagnostic
+from coopc.source.interned import Interned
+from coopc.source.spans import Span
+
+
+class Constant:
+    """A scalar, already wrapped or rounded to its type, or the members of a vector, matrix, array or struct.
+
+    `None` is the zero of any type, cooperative types and null pointers included; a scalar's zero is never `None`.
+    Equality is by bit pattern, so `0.0` and `-0.0` differ.
+    """
+
+    __slots__ = ("_key", "type", "value")
+
+    def __init__(self, type: Type, value: bool | int | float | tuple[Constant, ...] | None) -> None:
+        self.type = type
+        self.value = value
+        self._key = (type, value.hex() if isinstance(value, float) else value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Constant) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __repr__(self) -> str:
+        return f"{self.type}({self.value!r})"
+
+
+@dataclass(eq=False, slots=True)
+class Parameter:
+    """Passed by value. For `out` and `inout`, the value is a `Function` pointer."""
+
+    name: str
+    type: Type
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    """A pointer to a function's own storage, undefined until stored to. A temporary has no name."""
+
+    name: str
+    type: Pointer
+    span: Span
+
+
+class Global(Interned):
+    """A pointer to storage that outlives a call.
+
+    A structured buffer points to an array without a count, and a byte-address buffer to `Bytes`. With `descriptors`,
+    the outermost array is an array of such bindings. `name` is the path by which users bind it, as in `model.weights`;
+    where `is_transparent`, they name the fields alone (loose uniforms, a `cbuffer`, an entry point's uniforms).
+    """
+
+    name: str
+    type: Pointer
+    span: Span
+    binding: int | None = None
+    descriptor_set: int | None = None
+    is_writable: bool = True
+    is_transparent: bool = False
+    is_coherent: bool = False
+    descriptors: bool = False
+    initialiser: Constant | None = None  # only in the `Private` space
+
+
+class FunctionKey(Interned):
+    """Names one specialisation of a function. `name` is for people, and need not be unique."""
+
+    name: str
+    identity: Hashable
+
+
+class AsmOperand(NamedTuple):
+    """`value` holds an index into the op's operands, `type` a type, `builtin` its name and type, `literal` a number.
+
+    `id`, `word` and `string` hold their text, as in `syntax.ast.AsmOperand`.
+    """
+
+    kind: Literal["value", "type", "builtin", "id", "word", "literal", "string"]
+    payload: int | float | str | Type | tuple[str, Type]
+
+
+class AsmInstruction(NamedTuple):
+    opcode: str
+    operands: tuple[AsmOperand, ...]  # in the grammar's order, result type and result included
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Op:
+    """An operation of `operations.OPERATIONS`, and its result.
+
+    `names` and `operand_spans` run beside `operands` where they are known, and are empty otherwise. Code from the
+    built-in library takes the span of the user's call.
+    """
+
+    code: str
+    type: Type
+    operands: tuple[Value, ...]
+    span: Span
+    names: tuple[str, ...] = ()
+    operand_spans: tuple[Span, ...] = ()
+    callee: FunctionKey | None = None
+    text: str = ""
+    assembly: tuple[AsmInstruction, ...] = ()
+    statement: Span | None = None  # the source statement that it belongs to
+
+    def get(self, name: str) -> Value | None:
+        return self.operands[self.names.index(name)] if name in self.names else None
+
+    def __getitem__(self, name: str) -> Value:
+        return self.operands[self.names.index(name)]
+
+    def span_of(self, name: str) -> Span:
+        """The argument as the user wrote it, or else the whole call."""
+        return self.operand_spans[self.names.index(name)] if self.operand_spans and name in self.names else self.span
+
+
+Value = Constant | SpecConstant | Parameter | Variable | Global | Op
+
+
+@dataclass(eq=False, slots=True)
+class If:
+    condition: Value
+    then: Block
+    otherwise: Block
+    span: Span  # of the condition
+    hint: Literal["", "Flatten", "DontFlatten"] = ""
+
+
+@dataclass(eq=False, slots=True)
+class Loop:
+    """Each round runs `header`, leaves unless `condition`, runs `body` and `continuing`, and leaves unless `repeat`.
+
+    A missing condition is true. `Continue` goes to `continuing`. Neither `header` nor `continuing` holds a jump out of
+    itself, and `continuing` does not use values of `body`.
+    """
+
+    header: Block
+    condition: Value | None
+    body: Block
+    continuing: Block
+    repeat: Value | None
+    span: Span  # of the condition, if there is one
+    hint: Literal["", "Unroll", "DontUnroll"] = ""
+
+
+@dataclass(eq=False, slots=True)
+class Case:
+    """Falls through into the next case unless it jumps."""
+
+    values: tuple[int, ...]
+    is_default: bool
+    body: Block
+
+
+@dataclass(eq=False, slots=True)
+class Switch:
+    selector: Value  # an integer
+    cases: list[Case]
+    span: Span  # of the selector
+
+
+@dataclass(eq=False, slots=True)
+class Break:
+    """Leaves the innermost loop or switch."""
+
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Continue:
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Return:
+    value: Value | None
+    span: Span
+
+
+Statement = Op | If | Loop | Switch | Break | Continue | Return
+Block = list[Statement]  # nothing follows a jump, though something may follow an `If` whose branches both jump
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    """Running off the end returns, with an undefined value if it needs one. No function reaches itself.
+
+    `is_complete` is false if something was left out because it was wrong or unsupported; `unknown` operations stand
+    there. Such a function is analysed, but never emitted or run.
+    """
+
+    key: FunctionKey
+    span: Span  # of the name
+    result: Type
+    parameters: list[Parameter] = field(default_factory=list)
+    variables: list[Variable] = field(default_factory=list)
+    body: Block = field(default_factory=list)
+    calls: dict[FunctionKey, Span] = field(default_factory=dict)  # each callee, with its first call
+    mentions: list[TypeMention] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    hint: Literal["", "Inline", "DontInline"] = ""
+    is_complete: bool = True
+
+
+class Kernel(Interned):
+    """An entry point. Its function has no parameters: it reads `system_value`s and globals.
+
+    With the stage `library` it is any function, checked on its own. That one may have parameters, about whose values
+    nothing is known, and has no workgroup size.
+    """
+
+    name: str
+    stage: str
+    root: FunctionKey
+    span: Span  # of the name
+    workgroup_size: tuple[Size, Size, Size] | None = None
+    workgroup_span: Span | None = None  # of `numthreads(...)`
+    subgroup_size: int | None = None  # from `[WaveSize]`
+    parameters: tuple[Global, ...] = ()  # all that the host may bind, used or not, in declaration order
+    spec_constants: tuple[SpecConstant, ...] = ()
+
+
+class IrDatabase(Database):
+    """What analyses need of a database. Calling `function` inside a query records a dependency on it."""
+
+    def function(self, key: FunctionKey) -> Function:
+        raise KeyError(key)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A kernel with every function that it reaches, callees first."""
+
+    kernel: Kernel
+    functions: dict[FunctionKey, Function]
+
+
+def child_blocks(statement: Statement) -> tuple[Block, ...]:
+    if isinstance(statement, If):
+        return statement.then, statement.otherwise
+    if isinstance(statement, Loop):
+        return statement.header, statement.body, statement.continuing
+    if isinstance(statement, Switch):
+        return tuple(case.body for case in statement.cases)
+    return ()
+
+
+def operations(block: Block) -> Iterator[Op]:
+    """Every operation in source order, nested ones included."""
+    for statement in block:
+        if isinstance(statement, Op):
+            yield statement
+        else:
+            for child in child_blocks(statement):
+                yield from operations(child)
+
+
+def root_of(pointer: Value) -> Value:
+    """The variable, global, parameter or physical pointer that an address lies in."""
+    while isinstance(pointer, Op) and pointer.code in ("access", "bytes_pointer"):
+        pointer = pointer.operands[0]
+    return pointer

@@ -1,0 +1,264 @@
+"""Concrete types. They are interned, so `is` and `==` agree."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import Literal
+
+from coopc.source.interned import Interned
+from coopc.source.spans import Span
+
+
+class Type(Interned):
+    pass
+
+
+class Void(Type):
+    def __str__(self) -> str:
+        return "void"
+
+
+class Scalar(Type):
+    """A `handle` stands for a resource inside a value: a `uint` in variables, and no bytes at all in a buffer."""
+
+    name: str
+    kind: Literal["bool", "int", "uint", "float", "handle"]
+    bits: int
+
+    def __str__(self) -> str:
+        return self.name
+
+
+VOID = Void()
+BOOL = Scalar("bool", "bool", 32)
+INT8, UINT8 = Scalar("int8_t", "int", 8), Scalar("uint8_t", "uint", 8)
+INT16, UINT16 = Scalar("int16_t", "int", 16), Scalar("uint16_t", "uint", 16)
+INT32, UINT32 = Scalar("int", "int", 32), Scalar("uint", "uint", 32)
+INT64, UINT64 = Scalar("int64_t", "int", 64), Scalar("uint64_t", "uint", 64)
+FLOAT16, FLOAT32, FLOAT64 = Scalar("half", "float", 16), Scalar("float", "float", 32), Scalar("double", "float", 64)
+BFLOAT16 = Scalar("BFloat16", "float", 16)
+FLOAT_E4M3, FLOAT_E5M2 = Scalar("FloatE4M3", "float", 8), Scalar("FloatE5M2", "float", 8)
+HANDLE = Scalar("handle", "handle", 32)
+
+INTEGERS = (INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64)
+STORAGE_ONLY_FLOATS = (BFLOAT16, FLOAT_E4M3, FLOAT_E5M2)
+SCALARS = {scalar.name: scalar for scalar in (BOOL, *INTEGERS, FLOAT16, FLOAT32, FLOAT64, *STORAGE_ONLY_FLOATS)}
+
+
+class SpecConstant(Interned):
+    """A specialization constant, or an `operation` (an opcode) on such constants and plain integers.
+
+    `value` is what it comes to with the defaults, or with the values that the options set.
+    """
+
+    type: Scalar
+    value: bool | int | float
+    name: str = ""
+    id: int | None = None
+    operation: str | None = None
+    operands: tuple[Size, ...] = ()
+
+    def __int__(self) -> int:
+        return int(self.value)
+
+    def __str__(self) -> str:
+        return self.name or str(self.value)
+
+
+Size = int | SpecConstant  # `int(size)` reads either
+
+
+class Scope(IntEnum):
+    CrossDevice = 0
+    Device = 1
+    Workgroup = 2
+    Subgroup = 3
+    Invocation = 4
+    QueueFamily = 5
+
+
+class MatrixUse(IntEnum):
+    MatrixA = 0
+    MatrixB = 1
+    MatrixAccumulator = 2
+
+
+class MatrixLayout(IntEnum):
+    """`CoopVecMatrixLayout`. The first two are also `CoopMatMatrixLayout`."""
+
+    RowMajor = 0
+    ColumnMajor = 1
+    InferencingOptimal = 2
+    TrainingOptimal = 3
+
+
+class ClampMode(IntEnum):
+    Undefined = 0
+    Constant = 1
+    ClampToEdge = 2
+    Repeat = 3
+    RepeatMirrored = 4
+
+
+class Interpretation(IntEnum):
+    """`CoopVecComponentType`, with Slang's numbers, which are not SPIR-V's."""
+
+    FloatE4M3 = 0
+    FloatE5M2 = 1
+    Float16 = 2
+    Float32 = 3
+    Float64 = 4
+    SignedInt8 = 5
+    SignedInt16 = 6
+    SignedInt32 = 7
+    SignedInt64 = 8
+    SignedInt8Packed = 9
+    UnsignedInt8 = 10
+    UnsignedInt16 = 11
+    UnsignedInt32 = 12
+    UnsignedInt64 = 13
+    UnsignedInt8Packed = 14
+
+    @property
+    def is_packed(self) -> bool:
+        return self in (Interpretation.SignedInt8Packed, Interpretation.UnsignedInt8Packed)
+
+    @property
+    def scalar(self) -> Scalar:
+        floats = (FLOAT_E4M3, FLOAT_E5M2, FLOAT16, FLOAT32, FLOAT64)
+        return (*floats, INT8, INT16, INT32, INT64, INT8, UINT8, UINT16, UINT32, UINT64, UINT8)[self]
+
+
+class Vector(Type):
+    element: Scalar
+    count: int  # 1 to 4
+
+    def __str__(self) -> str:
+        return f"{self.element}{self.count}"
+
+
+class Matrix(Type):
+    """Only built, indexed (by row, giving a vector) and moved: lowering splits arithmetic into rows."""
+
+    element: Scalar
+    rows: int
+    columns: int
+
+    def __str__(self) -> str:
+        return f"{self.element}{self.rows}x{self.columns}"
+
+
+class Array(Type):
+    element: Type
+    count: Size | None  # None: as long as the bound buffer
+
+    def __str__(self) -> str:
+        return f"{self.element}[{'' if self.count is None else self.count}]"
+
+
+class Field(Interned):
+    name: str
+    type: Type
+    row_major: bool | None = None  # None: as the enclosing layout says
+    offset: int | None = None  # from `vk::offset` or `packoffset`
+
+
+class Struct(Type):
+    """May have no fields, and then takes no bytes."""
+
+    name: str
+    fields: tuple[Field, ...]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Bytes(Type):
+    """The contents of a byte-address buffer."""
+
+    def __str__(self) -> str:
+        return "bytes"
+
+
+class CoopMatrix(Type):
+    element: Scalar
+    scope: Scope
+    rows: Size
+    columns: Size
+    use: MatrixUse
+
+    def __str__(self) -> str:
+        return f"CoopMat<{self.element}, {self.scope.name}, {self.rows}, {self.columns}, {self.use.name}>"
+
+
+class CoopVector(Type):
+    element: Scalar
+    count: Size
+
+    def __str__(self) -> str:
+        return f"CoopVec<{self.element}, {self.count}>"
+
+
+class TensorLayout(Type):
+    dimensions: int
+    clamp: ClampMode
+
+    def __str__(self) -> str:
+        return f"TensorLayout<{self.dimensions}, {self.clamp.name}>"
+
+
+class TensorView(Type):
+    dimensions: int
+    has_dimensions: bool
+    permutation: tuple[int, ...]  # one for each dimension
+
+    def __str__(self) -> str:
+        return f"TensorView<{self.dimensions}, {str(self.has_dimensions).lower()}, {str(self.permutation)[1:-1]}>"
+
+
+class Layout(Interned):
+    rule: Literal["std140", "std430", "scalar", "c"]
+    row_major: bool = False
+
+
+Space = Literal["Function", "Private", "Workgroup", "StorageBuffer", "Uniform", "PushConstant", "PhysicalStorageBuffer"]
+
+
+class Pointer(Type):
+    """`layout` is set in the spaces that the host sees.
+
+    Only `PhysicalStorageBuffer` pointers are data. `Function` pointers to whole variables may be passed to functions.
+    Any other pointer is a variable, or the result of `access` or `bytes_pointer`, and is used in the same function.
+    """
+
+    pointee: Type
+    space: Space
+    layout: Layout | None = None
+
+    def __str__(self) -> str:
+        return f"{self.pointee}*"
+
+
+class TypeMention(Interned):
+    """Where a cooperative or tensor type was spelled out, with the place of each generic argument that was written."""
+
+    type: Type
+    span: Span
+    arguments: tuple[Span, ...]
+
+
+def element_of(type: Type) -> Scalar | None:
+    """The scalar that a scalar, vector, matrix or cooperative type is made of."""
+    if isinstance(type, Vector | Matrix | CoopMatrix | CoopVector):
+        return type.element
+    return type if isinstance(type, Scalar) else None
+
+
+def member_type(type: Type, index: int = 0) -> Type:
+    """The type of a field, row, element or component."""
+    if isinstance(type, Struct):
+        return type.fields[index].type
+    if isinstance(type, Matrix):
+        return Vector(type.element, type.columns)
+    assert isinstance(type, Vector | Array | CoopMatrix | CoopVector), type
+    return type.element

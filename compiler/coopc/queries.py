@@ -1,0 +1,171 @@
+"""Memoised queries with recorded dependencies.
+
+Changing an input marks its dependents dirty, so an edit costs time in proportion to what it touches. A dirty query
+runs again only if one of its dependencies really changed, and an equal result stops the change there.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, Generic, TypeVar, cast
+
+T = TypeVar("T")
+QueryT = TypeVar("QueryT", bound=Callable[..., Any])
+
+_NEVER = -1
+_REVISIONS_BETWEEN_SWEEPS = 200
+
+
+class Cancelled(Exception):
+    """Raised between queries once `Database.is_cancelled` answers true. Finished results are kept."""
+
+
+class _Node:
+    __slots__ = ("changed_at", "dependencies", "dependents", "dirty", "key", "running", "value", "verified_at")
+
+    def __init__(self, key: tuple[Any, Any], value: Any, dirty: bool) -> None:
+        self.key = key
+        self.value = value
+        self.dirty = dirty
+        self.running = False
+        self.changed_at = 0
+        self.verified_at = _NEVER
+        self.dependencies: dict[_Node, None] = {}
+        self.dependents: set[_Node] = set()
+
+
+class Database:
+    """Holds inputs and results. One thread owns it."""
+
+    def __init__(self) -> None:
+        self.is_cancelled: Callable[[], bool] | None = None
+        self.executions: Counter[str] = Counter()
+        self._nodes: dict[tuple[Any, Any], _Node] = {}
+        self._reads: dict[_Node, None] | None = None
+        self._revision = 1
+        self._swept_at = 0
+
+    def _refresh(self, node: _Node) -> None:
+        node.running = True
+        try:
+            if node.verified_at == _NEVER or self._has_changed_dependency(node):
+                self._execute(node)
+        finally:
+            node.running = False
+        node.verified_at = self._revision
+        node.dirty = False
+
+    def _has_changed_dependency(self, node: _Node) -> bool:
+        for dependency in node.dependencies:
+            if dependency.dirty:
+                if dependency.running:
+                    return True
+                self._refresh(dependency)
+            if dependency.changed_at > node.verified_at:
+                return True
+        return False
+
+    def _execute(self, node: _Node) -> None:
+        if self.is_cancelled is not None and self.is_cancelled():
+            raise Cancelled
+        function, arguments = node.key
+        self.executions[function.__name__] += 1
+        outer = self._reads
+        reads = self._reads = {}
+        try:
+            value = function(self, *arguments)
+        finally:
+            self._reads = outer
+        for dependency in node.dependencies:
+            if dependency not in reads:
+                dependency.dependents.discard(node)
+        for dependency in reads:
+            dependency.dependents.add(node)
+        node.dependencies = reads
+        if node.verified_at == _NEVER or not (value is node.value or value == node.value):
+            node.value = value
+            node.changed_at = self._revision
+
+    def _invalidate(self, changed: _Node) -> None:
+        self._revision += 1
+        changed.changed_at = self._revision
+        pending = list(changed.dependents)
+        while pending:
+            node = pending.pop()
+            if not node.dirty:
+                node.dirty = True
+                pending += node.dependents
+
+    def collect_garbage(self) -> None:
+        """Now and then, forget stale results that nothing has asked for again. Call it just before changing inputs."""
+        if self._revision - self._swept_at < _REVISIONS_BETWEEN_SWEEPS:
+            return
+        self._swept_at = self._revision
+        pending = [node for node in self._nodes.values() if node.dirty and not node.dependents]
+        while pending:
+            node = pending.pop()
+            source = node.key[0]
+            if isinstance(source, Input) and node.value is not source.default:
+                continue
+            del self._nodes[node.key]
+            for dependency in node.dependencies:
+                dependency.dependents.discard(node)
+                if not dependency.dependents:
+                    pending.append(dependency)
+
+
+class Input(Generic[T]):
+    """A table of values set from outside. Reading an unset key gives `default`, and is a dependency too."""
+
+    def __init__(self, default: T) -> None:
+        self.default = default
+
+    def _node(self, db: Database, key: Hashable) -> _Node:
+        node = db._nodes.get((self, key))
+        if node is None:
+            node = db._nodes[self, key] = _Node((self, key), self.default, dirty=False)
+        return node
+
+    def __call__(self, db: Database, key: Hashable = None) -> T:
+        node = self._node(db, key)
+        if db._reads is not None:
+            db._reads[node] = None
+        return cast(T, node.value)
+
+    def set(self, db: Database, key: Hashable, value: T) -> None:
+        node = self._node(db, key)
+        if not (value is node.value or value == node.value):
+            node.value = value
+            db._invalidate(node)
+        if value is self.default and not node.dependents:
+            del db._nodes[node.key]
+
+
+def cyclic_query(on_cycle: Callable[..., Any] | None) -> Callable[[QueryT], QueryT]:
+    """Like `query`, for a function that may reach itself. The inner call then gives `on_cycle(db, *arguments)`."""
+
+    def decorate(function: QueryT) -> QueryT:
+        @wraps(function)
+        def fetch(db: Database, *arguments: Hashable) -> Any:
+            key = (function, arguments)
+            node = db._nodes.get(key)
+            if node is None:
+                node = db._nodes[key] = _Node(key, None, dirty=True)
+            if db._reads is not None:
+                db._reads[node] = None
+            if node.dirty:
+                if node.running:
+                    if on_cycle is None:
+                        raise RecursionError(f"the query {function.__name__} depends on itself")
+                    return on_cycle(db, *arguments)
+                db._refresh(node)
+            return node.value
+
+        return cast(QueryT, fetch)
+
+    return decorate
+
+
+def query(function: QueryT) -> QueryT:
+    """Memoise `function(db, *arguments)`. Arguments are positional and hashable; nobody may change the result."""
+    return cyclic_query(None)(function)

@@ -1,0 +1,70 @@
+"""What the compiler has to say. Stages give `Diagnostic`s; the workspace turns them into `Report`s."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from coopc.source.spans import Location, Place
+
+Severity = Literal["error", "warning", "information"]
+
+UNSUPPORTED = "unsupported"
+
+
+class Note(NamedTuple):
+    place: Place
+    message: str
+
+
+class Edit(NamedTuple):
+    """`line_before` and `line_after` put `text` on a line of its own, indented like the line that `place` is on."""
+
+    place: Place
+    text: str
+    mode: Literal["replace", "before", "after", "line_before", "line_after"] = "replace"
+
+
+class Fix(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...]
+
+
+class Diagnostic(NamedTuple):
+    code: str
+    message: str
+    place: Place
+    severity: Severity = "error"
+    related: tuple[Note, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+
+
+@dataclass(frozen=True)
+class Range:
+    """Lines and columns count from 1, columns in code points, and the end is exclusive."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True)
+class RelatedRange(Range):
+    message: str
+
+
+@dataclass(frozen=True)
+class TextFix:
+    title: str
+    replacements: tuple[tuple[Location, str], ...]
+
+
+@dataclass(frozen=True)
+class Report(Range):
+    """A diagnostic at its place in today's text."""
+
+    severity: Severity
+    code: str
+    message: str
+    related: tuple[RelatedRange, ...] = ()
+    fixes: tuple[TextFix, ...] = ()

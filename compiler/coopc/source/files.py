@@ -1,0 +1,83 @@
+"""The text of files, from an editor's buffers or from disk."""
+
+import os
+import re
+from bisect import bisect_right
+from functools import cached_property
+from pathlib import Path
+
+from coopc.source.diagnostics import Range
+from coopc.source.spans import Location
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+class SourceFile:
+    """One version of a file. Lines and columns here count from 0, and only CR, LF and CRLF end a line."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in _LINE_BREAK.finditer(self.text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self.line_starts, offset) - 1
+        return line, offset - self.line_starts[line]
+
+    def line_start(self, line: int) -> int:
+        return self.line_starts[line] if line < len(self.line_starts) else len(self.text)
+
+    def line_text(self, line: int) -> str:
+        return self.text[self.line_start(line) : self.line_start(line + 1)].rstrip("\r\n")
+
+    def edited(self, start: int, end: int, text: str) -> "SourceFile":
+        return SourceFile(self.path, self.text[:start] + text + self.text[end:])
+
+
+class Files:
+    """Hands out the same `SourceFile` object until its text changes. An open buffer hides the file on disk."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[str, SourceFile] = {}
+        self._disk: dict[str, tuple[tuple[int, int], SourceFile]] = {}
+
+    def open(self, path: str, text: str) -> None:
+        known = self._buffers.get(path)
+        if known is None or known.text != text:
+            self._buffers[path] = SourceFile(path, text)
+
+    def edit(self, path: str, start: int, end: int, text: str) -> None:
+        self._buffers[path] = self._buffers[path].edited(start, end, text)
+
+    def close(self, path: str) -> None:
+        self._buffers.pop(path, None)
+
+    def buffers(self) -> dict[str, str]:
+        return {path: source.text for path, source in self._buffers.items()}
+
+    def read(self, path: str) -> SourceFile:
+        """Raises `OSError` if there is no such buffer and the file cannot be read."""
+        if path in self._buffers:
+            return self._buffers[path]
+        status = os.stat(path)
+        stamp = (status.st_mtime_ns, status.st_size)
+        known = self._disk.get(path)
+        if known is None or known[0] != stamp:
+            text = Path(path).read_bytes().decode("utf-8-sig", errors="replace")
+            known = self._disk[path] = (stamp, SourceFile(path, text))
+        return known[1]
+
+    def find(self, path: str) -> SourceFile | None:
+        try:
+            return self.read(path)
+        except (OSError, ValueError):
+            return None
+
+    def range(self, location: Location) -> Range:
+        source = self.find(location.path) or SourceFile(location.path, "")
+        line, column = source.position(location.start)
+        end_line, end_column = source.position(location.end)
+        return Range(location.path, line + 1, column + 1, end_line + 1, end_column + 1)

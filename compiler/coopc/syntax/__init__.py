@@ -1,0 +1,1 @@
+"""Tokens, the preprocessor and the parser."""

@@ -1,0 +1,1 @@
+"""The command line, runner and language server built on `coopc`."""
