@@ -1,0 +1,58 @@
+"""What a back end is given and what it gives back. The CPU reference and Vulkan share both."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coopc.ir.nodes import Global, Program
+from coopc.ir.types import Interpretation, MatrixLayout
+from coopc.source.diagnostics import Diagnostic
+
+
+class RunError(Exception):
+    """A run that could not start or finish. The message names the cause, and is shown to the user as it is."""
+
+
+class OptimalMatrix(NamedTuple):
+    """A matrix that the host holds row-major and tightly packed, and the kernel sees in an optimal layout."""
+
+    offset: int
+    rows: int
+    columns: int
+    interpretation: Interpretation
+    layout: MatrixLayout
+
+
+@dataclass
+class Allocation:
+    """`pointers` lists byte offsets at which the back end writes the address of another allocation, by name."""
+
+    data: NDArray[np.uint8]
+    pointers: list[tuple[int, str]] = field(default_factory=list)
+    matrices: list[OptimalMatrix] = field(default_factory=list)
+
+
+@dataclass
+class Dispatch:
+    """`bindings` names the allocation of each of the kernel's parameters: several for an array of descriptors."""
+
+    program: Program
+    spirv: bytes
+    groups: tuple[int, int, int]
+    allocations: dict[str, Allocation]
+    bindings: dict[Global, tuple[str, ...]]
+    subgroup_size: int | None = None
+    timed_repeats: int = 1
+
+
+@dataclass
+class Outcome:
+    """`buffers` holds every allocation as one dispatch leaves it. `seconds` has a time for each repeat."""
+
+    buffers: dict[str, NDArray[np.uint8]]
+    seconds: list[float]
+    findings: list[Diagnostic] = field(default_factory=list)
+    printed: list[str] = field(default_factory=list)
+    driver_messages: list[str] = field(default_factory=list)
