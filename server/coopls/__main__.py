@@ -1,0 +1,5 @@
+"""`python -m coopls`."""
+
+from coopls.cli import main
+
+main()
