@@ -1,18 +1,30 @@
 """What a back end is given and what it gives back. The CPU reference and Vulkan share both."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
-from coopc.ir.nodes import Global, Program
-from coopc.ir.types import Interpretation, MatrixLayout
-from coopc.source.diagnostics import Diagnostic
+    from coopc.ir.nodes import Global, Program
+    from coopc.ir.types import Interpretation, MatrixLayout
+    from coopc.source.diagnostics import Diagnostic
+    from coopc.source.spans import Location
 
 
 class RunError(Exception):
     """A run that could not start or finish. The message names the cause, and is shown to the user as it is."""
+
+    def __init__(self, message: str, place: Location | None = None) -> None:
+        super().__init__(message)
+        self.place = place  # of the setting at fault, if one is
+
+
+class UsageError(RunError):
+    """The fault is in what the caller asked for, and not in the shader or its settings."""
 
 
 class OptimalMatrix(NamedTuple):
@@ -45,14 +57,20 @@ class Dispatch:
     bindings: dict[Global, tuple[str, ...]]
     subgroup_size: int | None = None
     timed_repeats: int = 1
+    measures_reach: bool = False
 
 
 @dataclass
 class Outcome:
-    """`buffers` holds every allocation as one dispatch leaves it. `seconds` has a time for each repeat."""
+    """`buffers` holds every allocation as one dispatch leaves it. `seconds` has a time for each repeat.
+
+    On request the CPU reference fills `reach`: the end, in bytes, of the furthest access to each allocation,
+    whether in range or not.
+    """
 
     buffers: dict[str, NDArray[np.uint8]]
     seconds: list[float]
     findings: list[Diagnostic] = field(default_factory=list)
     printed: list[str] = field(default_factory=list)
     driver_messages: list[str] = field(default_factory=list)
+    reach: dict[str, int] = field(default_factory=dict)
