@@ -1,0 +1,175 @@
+"""Keeps each open file's diagnostics current, and publishes them only when they are."""
+
+import logging
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import partial
+
+from lsprotocol import types
+
+from coopc.queries import Cancelled
+from coopc.source.diagnostics import Range, Report
+from coopls.lsp.documents import Document
+from coopls.lsp.reports import Examination, examine, failed_examination
+from coopls.lsp.session import Session, is_within
+
+logger = logging.getLogger(__name__)
+
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "information": types.DiagnosticSeverity.Information,
+}
+
+
+@dataclass
+class _OpenFile:
+    examination: Examination = field(default_factory=Examination)
+    findings: list[Report] = field(default_factory=list)
+    is_stale: bool = True
+    revision: int = 0
+
+    @property
+    def reports(self) -> list[Report]:
+        return self.examination.reports + self.findings
+
+
+class Diagnostics:
+    """A file shows what the check of any open file found in it, so a header shows what its includers see."""
+
+    def __init__(self, server: Session) -> None:
+        self._server = server
+        self._open: dict[str, _OpenFile] = {}
+        self._unpublished: set[str] = set()
+        self._is_held = False
+        self.listeners: list[Callable[[Document, Examination], None]] = []
+
+    def opened(self, path: str) -> None:
+        self._open.setdefault(path, _OpenFile())
+        self.changed([path])
+
+    def closed(self, path: str) -> None:
+        if file := self._open.pop(path, None):
+            self._server.scheduler.withdraw(path)
+            self._mark_unpublished(path, file)
+            self.changed([path])
+            self._server.scheduler.defer("publishing", self._publish)
+
+    def changed(self, paths: Collection[str]) -> None:
+        """Check again whatever reads these files, or any file in these folders."""
+        changes_settings = any(os.path.basename(path) == "coopls.toml" or path.endswith(".json") for path in paths)
+        # The changed files themselves come last, and so are checked first.
+        for root in sorted(self._open, key=paths.__contains__):
+            dependencies = self._open[root].examination.dependencies | {root}
+            if any(is_within(dependency, path) for path in paths for dependency in dependencies):
+                self._invalidate(root, drops_findings=True)
+            elif changes_settings:
+                self._invalidate(root, drops_findings=False)
+
+    def hold(self) -> None:
+        """Check nothing until `settings_changed`, so that no error shows for want of a search path."""
+        self._is_held = True
+
+    def settings_changed(self) -> None:
+        self._is_held = False
+        for root in self._open:
+            self._invalidate(root, drops_findings=False)
+
+    def revision(self, root: str) -> int | None:
+        """Differs once the file, or one that it reads, has changed."""
+        return self._open[root].revision if root in self._open else None
+
+    def show_findings(self, root: str, revision: int | None, findings: list[Report]) -> None:
+        """Add what a run of `revision` found, until the next edit."""
+        if revision is not None and revision == self.revision(root):
+            file = self._open[root]
+            self._mark_unpublished(root, file)
+            file.findings = findings
+            self._mark_unpublished(root, file)
+            self._server.scheduler.defer("publishing", self._publish)
+
+    def current_reports(self, path: str) -> list[Report]:
+        for root in self._stale_sources(path):
+            self._examine(root)
+        return self._reports(path)
+
+    def convert(self, report: Report) -> types.Diagnostic:
+        related = [types.DiagnosticRelatedInformation(self._location(note), note.message) for note in report.related]
+        return types.Diagnostic(
+            range=self._location(report).range,
+            message=report.message,
+            severity=_SEVERITIES[report.severity],
+            code=report.code,
+            source="coopls",
+            related_information=related or None,
+        )
+
+    def _location(self, reported: Range) -> types.Location:
+        return self._server.positions.location(self._server.positions.located(reported))
+
+    def _invalidate(self, root: str, *, drops_findings: bool) -> None:
+        file = self._open[root]
+        self._mark_unpublished(root, file)
+        file.is_stale = True
+        if drops_findings:
+            file.revision += 1
+            file.findings = []
+        self._server.scheduler.defer(root, partial(self._check, root))
+
+    def _check(self, root: str) -> None:
+        if self._is_held:
+            return
+        if self._open[root].is_stale:
+            self._examine(root)
+        self._publish()
+        for listener in self.listeners:
+            listener(self._server.document(root), self._open[root].examination)
+
+    def _examine(self, root: str) -> None:
+        file = self._open[root]
+        try:
+            examination = examine(self._server.document(root))
+        except Cancelled:
+            raise
+        except Exception as error:
+            logger.exception("Internal error while checking %s", root)
+            examination = failed_examination(root, error, file.examination)
+        self._unpublished |= (examination.included ^ file.examination.included) & self._open.keys()
+        file.examination = examination
+        file.is_stale = False
+        self._mark_unpublished(root, file)
+
+    def _mark_unpublished(self, root: str, file: _OpenFile) -> None:
+        self._unpublished.update([root], (report.file for report in file.reports))
+        self._unpublished |= file.examination.included & self._open.keys()
+
+    def _stale_sources(self, path: str) -> list[str]:
+        return [
+            root
+            for root, file in self._open.items()
+            if file.is_stale
+            and (root == path or path in file.examination.included or any(r.file == path for r in file.reports))
+        ]
+
+    def _reports(self, path: str) -> list[Report]:
+        files = dict(self._open)
+        # Text that is included may lean on what comes before the `#include`, so it is not judged on its own.
+        for root, file in self._open.items():
+            if any(root in other.examination.included for other in files.values() if other is not file):
+                del files[root]
+        found = [report for file in files.values() for report in file.examination.reports]
+        found += [report for file in self._open.values() for report in file.findings]
+        return list(dict.fromkeys(report for report in found if report.file == path))
+
+    def _publish(self) -> None:
+        for path in [path for path in self._unpublished if not self._stale_sources(path)]:
+            diagnostics = [self.convert(report) for report in self._reports(path)]
+            if self._server.scheduler.has_waiting_change():
+                raise Cancelled
+            self._unpublished.remove(path)
+            self._server.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(
+                    self._server.positions.uri(path), diagnostics, self._server.versions.get(path)
+                )
+            )

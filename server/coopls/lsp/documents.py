@@ -1,0 +1,62 @@
+"""An open file, as a request sees it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from lsprotocol import types
+
+from coopc.ir.database import CompilerDatabase
+from coopc.source.files import SourceFile
+from coopc.source.spans import Location
+from coopc.workspace import Options, Workspace
+from coopls.lsp.positions import Positions
+from coopls.settings import Settings
+
+
+class CancellableWorkspace(Workspace):
+    def __init__(self, is_cancelled: Callable[[], bool]) -> None:
+        super().__init__()
+        self._is_cancelled = is_cancelled
+
+    def database(self, path: str, options: Options) -> CompilerDatabase:
+        db = super().database(path, options)
+        db.is_cancelled = self._is_cancelled
+        return db
+
+
+@dataclass
+class Document:
+    """Good for one request: the next message may change the text."""
+
+    workspace: Workspace
+    positions: Positions
+    source: SourceFile
+    resolve_settings: Callable[[], Settings]
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+    @property
+    def is_shader(self) -> bool:
+        """False for `coopls.toml`, which a client may open for help with its settings."""
+        return not self.path.endswith(".toml")
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.resolve_settings()
+
+    @property
+    def options(self) -> Options:
+        return self.settings.options
+
+    @cached_property
+    def db(self) -> CompilerDatabase:
+        return self.workspace.database(self.path, self.options)
+
+    def offset(self, position: types.Position) -> int:
+        return self.positions.offset(self.source, position)
+
+    def range(self, start: int, end: int) -> types.Range:
+        return self.positions.range(Location(self.path, start, end))

@@ -1,0 +1,75 @@
+"""Converts between the compiler's paths and offsets and the protocol's URIs and positions."""
+
+import os
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from lsprotocol import types
+from pygls import uris
+
+from coopc.source.diagnostics import Range
+from coopc.source.files import Files, SourceFile
+from coopc.source.spans import Location
+
+# The codec of each position encoding, and the bytes in one of its units.
+_ENCODINGS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+class Positions:
+    """Counts columns in the encoding agreed with the client, and spells an open file's URI as the client did."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._codec, self._unit_bytes = _ENCODINGS["utf-16"]
+        self._unsaved_folder = ""
+        self.open_uris: dict[str, str] = {}
+
+    def configure(self, encoding: str, unsaved_folder: str) -> None:
+        """A buffer that is no file counts as lying in `unsaved_folder`, for its includes and settings."""
+        self._codec, self._unit_bytes = _ENCODINGS[encoding]
+        self._unsaved_folder = unsaved_folder
+
+    def path(self, uri: str) -> str:
+        path = uris.to_fs_path(uri)
+        return os.path.normpath(path or os.path.join(self._unsaved_folder, quote(uri, safe=":")))
+
+    def uri(self, path: str) -> str:
+        return self.open_uris.get(path) or uris.from_fs_path(path) or path
+
+    def width(self, text: str) -> int:
+        """How many columns `text` takes for the client."""
+        return len(text) if text.isascii() else len(text.encode(self._codec, "surrogatepass")) // self._unit_bytes
+
+    def offset(self, source: SourceFile, position: types.Position) -> int:
+        """A position past the end of its line, or of the text, means that end."""
+        line = source.line_text(position.line)
+        column = min(position.character, len(line))
+        while (excess := self.width(line[:column]) - position.character) > 0:
+            column -= max(1, excess // 4)
+        return source.line_start(position.line) + column
+
+    def position(self, source: SourceFile, offset: int) -> types.Position:
+        line, column = source.position(offset)
+        return types.Position(line, self.width(source.text[offset - column : offset]))
+
+    def range(self, location: Location) -> types.Range:
+        source = self._source(location.path)
+        return types.Range(self.position(source, location.start), self.position(source, location.end))
+
+    def location(self, location: Location) -> types.Location:
+        return types.Location(self.uri(location.path), self.range(location))
+
+    def located(self, reported: Range) -> Location:
+        """Where a report's lines and columns are in today's text."""
+        source = self._source(reported.file)
+        start = source.line_start(reported.line - 1) + reported.column - 1
+        return Location(reported.file, start, source.line_start(reported.end_line - 1) + reported.end_column - 1)
+
+    def workspace_edit(self, replacements: Iterable[tuple[Location, str]]) -> types.WorkspaceEdit:
+        changes: dict[str, list[types.TextEdit]] = {}
+        for location, text in replacements:
+            changes.setdefault(self.uri(location.path), []).append(types.TextEdit(self.range(location), text))
+        return types.WorkspaceEdit(changes=changes)
+
+    def _source(self, path: str) -> SourceFile:
+        return self._files.find(path) or SourceFile(path, "")

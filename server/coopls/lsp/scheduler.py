@@ -1,0 +1,118 @@
+"""Decides what the one thread that owns the workspace does next.
+
+Messages go first, in the order they came. Chores, such as checking a file, start the moment no message waits, and
+give way as soon as one does. The compiler keeps what an interrupted chore finished, so no delay is needed.
+"""
+
+import asyncio
+import gc
+import logging
+import sys
+from collections import deque
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from coopc.queries import Cancelled
+
+logger = logging.getLogger(__name__)
+
+_YOUNG_OBJECTS_BEFORE_COLLECTING = 20_000
+_GROWTH_BEFORE_FULL_COLLECTION = 1.2
+
+
+class Task(NamedTuple):
+    """The handling of one message."""
+
+    run: Callable[[], None]
+    request_id: int | str | None = None
+    changes_sources: bool = False
+
+
+class Scheduler:
+    """`submit`, `cancel` and `stop` may be called from any thread."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._wake = asyncio.Event()
+        self._tasks: deque[Task] = deque()
+        self._chores: dict[Hashable, Callable[[], None]] = {}
+        self._cancelled: set[int | str] = set()
+        self._current: Task | None = None
+        self._is_stopping = False
+        self._block_limit = 0.0
+
+    def submit(self, task: Task) -> None:
+        self._tasks.append(task)
+        self._loop.call_soon_threadsafe(self._wake.set)
+
+    def cancel(self, request_id: int | str) -> None:
+        """Interrupt a request that is waiting or running."""
+        self._cancelled.add(request_id)
+        self.submit(Task(lambda: self._cancelled.discard(request_id)))
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._loop.call_soon_threadsafe(self._wake.set)
+
+    def defer(self, key: Hashable, chore: Callable[[], None]) -> None:
+        """Add a chore, in place of any other with this key. The latest runs first."""
+        self._chores.pop(key, None)
+        self._chores[key] = chore
+        self._wake.set()
+
+    def withdraw(self, key: Hashable) -> None:
+        self._chores.pop(key, None)
+
+    def is_cancelled(self) -> bool:
+        """Whether the work in hand should be abandoned."""
+        if self._current is None:
+            return bool(self._tasks) or self._is_stopping
+        return self._current.request_id in self._cancelled
+
+    def has_waiting_change(self) -> bool:
+        return any(task.changes_sources for task in self._tasks.copy())
+
+    def run(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._work())
+
+    async def _work(self) -> None:
+        while self._tasks or not self._is_stopping:
+            if self._tasks:
+                self._run_task(self._tasks.popleft())
+            elif self._chores:
+                self._run_chore()
+            else:
+                self._collect_garbage()
+                await self._wake.wait()
+                self._wake.clear()
+            # Lets a coroutine handler start before the next message changes what it reads.
+            await asyncio.sleep(0)
+
+    def _run_task(self, task: Task) -> None:
+        self._current = task
+        try:
+            task.run()
+        except Exception:
+            logger.exception("Internal error while handling a message")
+        finally:
+            self._current = None
+
+    def _run_chore(self) -> None:
+        key, chore = self._chores.popitem()
+        try:
+            chore()
+        except Cancelled:
+            self._chores.setdefault(key, chore)
+        except Exception:
+            logger.exception("Internal error in %s", key)
+
+    def _collect_garbage(self) -> None:
+        """A full collection walks every result, so it waits until the heap has grown."""
+        if gc.get_count()[0] < _YOUNG_OBJECTS_BEFORE_COLLECTING:
+            return
+        if sys.getallocatedblocks() < self._block_limit:
+            gc.collect(0)
+        else:
+            gc.collect()
+            self._block_limit = sys.getallocatedblocks() * _GROWTH_BEFORE_FULL_COLLECTION

@@ -1,0 +1,127 @@
+"""The state of one connection, and the ways to answer its requests. Every handler runs on the compiler's thread."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, BinaryIO, TypeVar
+
+from lsprotocol import converters, types
+from pygls import io_, uris
+from pygls.capabilities import get_capability
+from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcRequestCancelled
+from pygls.lsp.server import LanguageServer
+
+from coopc.queries import Cancelled
+from coopls.lsp.configuration import Configuration, read_configuration
+from coopls.lsp.documents import CancellableWorkspace, Document
+from coopls.lsp.positions import Positions
+from coopls.lsp.protocol import ScheduledProtocol
+from coopls.settings import Settings, resolve
+
+HandlerT = TypeVar("HandlerT", bound=Callable[..., Any])
+
+logger = logging.getLogger(__name__)
+
+
+class Refusal(JsonRpcException):
+    """Fails a request with a message for the user."""
+
+    CODE = types.LSPErrorCodes.RequestFailed.value
+
+
+def _is_unexpected(record: logging.LogRecord) -> bool:
+    error = record.exc_info[1] if record.exc_info else None
+    return record.levelno >= logging.ERROR and not isinstance(error, Refusal | JsonRpcRequestCancelled)
+
+
+class Session(LanguageServer):
+    protocol: ScheduledProtocol
+
+    def __init__(self) -> None:
+        super().__init__(
+            "coopls", version("coopls"), protocol_cls=ScheduledProtocol, converter_factory=converters.get_converter
+        )
+        logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_unexpected)
+        self.scheduler = self.protocol.scheduler
+        self.compiler = CancellableWorkspace(self.scheduler.is_cancelled)
+        self.positions = Positions(self.compiler.files)
+        self.versions: dict[str, int] = {}  # of each open file, by path
+        self.editor_settings: dict[str | None, object] = {}  # by workspace folder, and under None for other files
+        self.is_trusted = False
+
+    def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+        def read() -> None:
+            io_.run(threading.Event(), incoming, self.protocol, logger)
+            self.scheduler.stop()
+
+        self.protocol.set_writer(io_.StdoutWriter(outgoing))
+        threading.Thread(target=read, name="reader", daemon=True).start()
+        self.scheduler.run()
+
+    def report_server_error(self, error: Exception, source: type[Exception]) -> None:
+        """pygls has logged a request's failure already, and would put any other in front of the user."""
+        if source is not FeatureRequestError:
+            logger.error("Internal error: %s %s", error, getattr(error, "data", ""))
+
+    def request(self, method: str, options: object = None) -> Callable[[HandlerT], HandlerT]:
+        """Register `handler(params)`, which the client can cancel between two queries."""
+
+        def register(handler: HandlerT) -> HandlerT:
+            def respond(params: Any) -> Any:
+                try:
+                    if self.scheduler.is_cancelled():
+                        raise Cancelled
+                    return handler(params)
+                except Cancelled:
+                    raise JsonRpcRequestCancelled from None
+
+            self.feature(method, options)(respond)
+            return handler
+
+        return register
+
+    def document_request(
+        self, method: str, options: object = None, *, in_toml: bool = False
+    ) -> Callable[[HandlerT], HandlerT]:
+        """Register `handler(document, params)`. A file that is not open gets null, as does TOML unless `in_toml`."""
+
+        def register(handler: HandlerT) -> HandlerT:
+            @self.request(method, options)
+            def respond(params: Any) -> Any:
+                path = self.positions.path(params.text_document.uri)
+                if path not in self.versions:
+                    return None
+                document = self.document(path)
+                return handler(document, params) if document.is_shader or in_toml else None
+
+            return handler
+
+        return register
+
+    def supports(self, capability: str) -> bool:
+        """Whether the client declared a capability, such as `workspace.configuration`."""
+        return bool(get_capability(self.client_capabilities, capability))
+
+    def document(self, path: str) -> Document:
+        """Any file, open or not. Raises `OSError` if it cannot be read."""
+        return Document(self.compiler, self.positions, self.compiler.files.read(path), lambda: self.settings(path))
+
+    def settings(self, path: str) -> Settings:
+        configuration = self.configuration(path)
+        return resolve(self.compiler.files, path, flags=configuration.flags, defaults=configuration.defaults)
+
+    def configuration(self, path: str) -> Configuration:
+        folder = max((folder for folder in self.folders() if is_within(path, folder)), key=len, default=None)
+        sections = self.editor_settings.get(folder, self.editor_settings.get(None))
+        return read_configuration(sections, folder or next(iter(self.folders()), os.path.dirname(path)))
+
+    def folders(self) -> list[str]:
+        """The paths of the workspace's folders."""
+        roots = [folder.uri for folder in self.workspace.folders.values()] or [self.workspace.root_uri]
+        return [os.path.normpath(path) for uri in roots if uri and (path := uris.to_fs_path(uri))]
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))
