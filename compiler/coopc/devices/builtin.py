@@ -1,0 +1,182 @@
+"""The built-in profiles. What a source does not say is left unknown."""
+
+from dataclasses import replace
+from itertools import product
+
+from coopc.devices.notation import parse_combination, parse_shape
+from coopc.devices.profile import DeviceProfile, MatrixShape, VectorCombination
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _shapes(sizes: str, *types: str, rest: str = "subgroup") -> tuple[MatrixShape, ...]:
+    """Each size with each set of types."""
+    return tuple(parse_shape(f"{size} {kinds} {rest}") for kinds, size in product(types, sizes.split()))
+
+
+def _combinations(text: str) -> tuple[VectorCombination, ...]:
+    return tuple(map(parse_combination, text.split(",")))
+
+
+# What Vulkan 1.4 requires, and what all of these drivers add to it.
+_COMMON = _names("""
+    cooperativeMatrix vulkanMemoryModel vulkanMemoryModelDeviceScope bufferDeviceAddress scalarBlockLayout
+    shaderFloat16 shaderInt8 shaderInt16 shaderInt64 storageBuffer8BitAccess storageBuffer16BitAccess
+    uniformAndStorageBuffer8BitAccess uniformAndStorageBuffer16BitAccess shaderSubgroupExtendedTypes
+    subgroupBroadcastDynamicId subgroupSizeControl computeFullSubgroups maintenance4 shaderReplicatedComposites
+    shaderSubgroupRotate shaderSubgroupRotateClustered VK_SUBGROUP_FEATURE_BASIC_BIT VK_SUBGROUP_FEATURE_VOTE_BIT
+    VK_SUBGROUP_FEATURE_ARITHMETIC_BIT VK_SUBGROUP_FEATURE_BALLOT_BIT VK_SUBGROUP_FEATURE_SHUFFLE_BIT
+    VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT VK_SUBGROUP_FEATURE_CLUSTERED_BIT VK_SUBGROUP_FEATURE_QUAD_BIT
+""")
+_FLEXIBLE = _names("cooperativeMatrixFlexibleDimensions")
+_ELEMENT_OPERATIONS = _names(
+    "cooperativeMatrixReductions cooperativeMatrixConversions cooperativeMatrixPerElementOperations"
+)
+_LARGE_TILES = _names("cooperativeMatrixWorkgroupScope cooperativeMatrixTensorAddressing cooperativeMatrixBlockLoads")
+_MATRIX2 = _FLEXIBLE | _ELEMENT_OPERATIONS | _LARGE_TILES
+_VECTORS = _names("cooperativeVector cooperativeVectorTraining")
+_BFLOAT16 = _names("shaderBFloat16Type shaderBFloat16CooperativeMatrix")
+_FLOAT8 = _names("shaderFloat8 shaderFloat8CooperativeMatrix")
+_PARTITIONED = _names("VK_SUBGROUP_FEATURE_PARTITIONED_BIT_NV")
+
+_HALF = "f16 f16 f16 f16"
+_HALF_TO_FLOAT = "f16 f16 f32 f32"
+_BFLOAT = "bf16 bf16 bf16 bf16"
+_BFLOAT_TO_FLOAT = "bf16 bf16 f32 f32"
+_SIGNED = "i8 i8 i32 i32"
+_UNSIGNED = "u8 u8 u32 u32"
+
+_NVIDIA_HALVES = _shapes("16x16x16 16x8x16 16x8x8", _HALF, _HALF_TO_FLOAT)
+_NVIDIA = _NVIDIA_HALVES + _shapes("16x16x32 16x8x32", _UNSIGNED, _SIGNED) + _shapes("16x16x16", _BFLOAT_TO_FLOAT)
+_NVIDIA_FLOAT8 = _shapes("16x16x32", *(f"{x} {x} {y} {y}" for x, y in product(("e4m3", "e5m2"), ("f16", "f32"))))
+
+_BYTE_PAIRS = [f"{a} {b}" for a, b in product(("u8", "i8"), repeat=2)]
+_RDNA3 = (
+    _shapes("16x16x16", _HALF, _HALF_TO_FLOAT)
+    + _shapes("16x16x16", *(f"{pair} {sums}" for pair, sums in product(_BYTE_PAIRS, ("u32 u32", "i32 i32"))))
+    + _shapes("16x16x16", *(f"{pair} i32 i32" for pair in _BYTE_PAIRS), rest="subgroup saturating")
+)
+_RDNA4_FLOAT8 = _shapes("16x16x16", *(f"{a} {b} f32 f32" for a, b in product(("e4m3", "e5m2"), repeat=2)))
+_LAVAPIPE = _shapes("8x8x8", _HALF, _HALF_TO_FLOAT, _UNSIGNED, _SIGNED)
+
+
+def _h200_flexible(tile: str, rest: str) -> tuple[MatrixShape, ...]:
+    floats = _shapes(f"{tile}x16", _HALF, _HALF_TO_FLOAT, _BFLOAT_TO_FLOAT, rest=rest)
+    return floats + _shapes(f"{tile}x32", _UNSIGNED, _SIGNED, rest=rest)
+
+
+def _mesa(name: str, description: str, source: str, shapes: tuple[MatrixShape, ...]) -> DeviceProfile:
+    """None of these drivers has cooperative vectors, nor flexible shapes as it is installed."""
+    absent = _MATRIX2 | _VECTORS | _BFLOAT16 | _FLOAT8
+    return DeviceProfile(
+        name, description, source, False, True, _COMMON, absent, matrix_shapes=shapes, flexible_shapes=()
+    )
+
+
+def _nvk(name: str, description: str, integer_sizes: str) -> DeviceProfile:
+    shapes = _NVIDIA_HALVES + _shapes(integer_sizes, _UNSIGNED, _SIGNED)
+    shapes += _shapes(integer_sizes, _SIGNED, rest="subgroup saturating")
+    profile = _mesa(name, description, "Mesa's nvk_physical_device.c at 62cc4d31", shapes)
+    return replace(profile, subgroup_size=32, subgroup_size_range=(32, 32))
+
+
+def _radv(name: str, description: str, shapes: tuple[MatrixShape, ...], types: frozenset[str]) -> DeviceProfile:
+    source = "Mesa's radv_physical_device.c at 02d195a3, without driver options; sizes from users' published queries"
+    profile = _mesa(name, description, source, shapes)
+    features, absent = profile.features | types, profile.absent_features - types
+    return replace(profile, features=features, absent_features=absent, subgroup_size=64, subgroup_size_range=(32, 64))
+
+
+def _anv(name: str, description: str, shapes: tuple[MatrixShape, ...]) -> DeviceProfile:
+    source = "Mesa's anv_physical_device.c at 1c69aec1; sizes from users' published queries"
+    profile = _mesa(name, description, source, shapes)
+    absent = profile.absent_features - _BFLOAT16 - _ELEMENT_OPERATIONS
+    return replace(profile, features=profile.features | _BFLOAT16, absent_features=absent)
+
+
+_PROFILES = (
+    DeviceProfile(
+        "nvidia-h200",
+        "NVIDIA H200, NVIDIA's driver 580",
+        "a query of the device",
+        is_measured=True,
+        features=_COMMON | _MATRIX2 | _VECTORS | _BFLOAT16 | _PARTITIONED | {"shaderFloat64"},
+        absent_features=_FLOAT8 | {"shaderBFloat16DotProduct"},
+        subgroup_size=32,
+        subgroup_size_range=(32, 32),
+        max_shared_bytes=49152,
+        max_workgroup_invocations=1024,
+        matrix_shapes=_NVIDIA,
+        flexible_shapes=_h200_flexible("16x16", "subgroup")
+        + _h200_flexible("16x16", "workgroup 32")
+        + _h200_flexible("16x16", "workgroup 64")
+        + _h200_flexible("32x16", "workgroup 128")
+        + _h200_flexible("32x32", "workgroup 256"),
+        max_flexible_dimension=1024,
+        workgroup_scope_max_invocations=256,
+        workgroup_scope_reserved_bytes=8192,
+        vector_combinations=_combinations("""
+            f16 f16 f16 f16 f16 transpose, f16 e4m3 e4m3 f16 f16, f16 e5m2 e5m2 f16 f16, f32 i8 i8 i32 i32,
+            i8 i8 i8 i32 i32, i32 i8 i8 i32 i32, u32 i8x4 i8 i32 i32,
+            u8 u8 i8 i32 i32, i32 u8 i8 i32 i32, u32 u8x4 i8 i32 i32,
+            u8 u8 u8 i32 i32, i32 u8 u8 i32 i32, u32 u8x4 u8 i32 i32,
+            i8 i8 u8 i32 i32, i32 i8 u8 i32 i32, u32 i8x4 u8 i32 i32
+        """),
+        max_vector_components=512,
+        vector_training_float16=True,
+        vector_training_float32=False,
+    ),
+    DeviceProfile(
+        "nvidia-ada",
+        "NVIDIA Ada (RTX 40 series), NVIDIA's driver",
+        "second-hand: two users' notes of their queries, which omit saturation and the NVIDIA extensions",
+        is_measured=False,
+        features=_COMMON | _BFLOAT16 | _FLOAT8,
+        subgroup_size=32,
+        max_shared_bytes=49152,
+        matrix_shapes=tuple(shape._replace(saturating=None) for shape in _NVIDIA + _NVIDIA_FLOAT8),
+    ),
+    _nvk("nvk-turing", "NVIDIA Turing, Mesa NVK", "16x16x32 16x8x32 8x8x16"),
+    _nvk("nvk-ampere", "NVIDIA Ampere to Hopper, Mesa NVK", "16x16x32 16x8x32 16x8x16 8x8x16"),
+    replace(_radv("amd-rdna3", "AMD RDNA3, Mesa RADV", _RDNA3, frozenset()), max_shared_bytes=65536),
+    _radv(
+        "amd-rdna4",
+        "AMD RDNA4, Mesa RADV",
+        _RDNA3 + _shapes("16x16x16", _BFLOAT, _BFLOAT_TO_FLOAT) + _RDNA4_FLOAT8,
+        _BFLOAT16 | _FLOAT8,
+    ),
+    replace(
+        _anv(
+            "intel-alchemist",
+            "Intel Arc Alchemist, Mesa ANV",
+            _shapes("8x8x16", _HALF_TO_FLOAT, _BFLOAT_TO_FLOAT) + _shapes("8x8x32", _SIGNED, _UNSIGNED),
+        ),
+        subgroup_size=32,
+        subgroup_size_range=(8, 32),
+    ),
+    _anv(
+        "intel-xe2",
+        "Intel Xe2 and later, Mesa ANV",
+        _shapes("8x16x16", _HALF, _HALF_TO_FLOAT, _BFLOAT, _BFLOAT_TO_FLOAT) + _shapes("8x16x32", _SIGNED, _UNSIGNED),
+    ),
+    DeviceProfile(
+        "lavapipe",
+        "Mesa's CPU driver, 26.2, with 256-bit vectors",
+        "a query of the device",
+        is_measured=True,
+        is_mesa=True,
+        features=_COMMON | _FLEXIBLE | _ELEMENT_OPERATIONS | {"shaderFloat64"},
+        absent_features=_LARGE_TILES | _VECTORS | _BFLOAT16 | _FLOAT8 | _PARTITIONED,
+        subgroup_size=8,
+        subgroup_size_range=(8, 8),
+        max_shared_bytes=32768,
+        max_workgroup_invocations=1024,
+        matrix_shapes=_LAVAPIPE,
+        flexible_shapes=_LAVAPIPE,
+        max_flexible_dimension=1024,
+    ),
+)
+
+BUILTIN_PROFILES: dict[str, DeviceProfile] = {profile.name: profile for profile in _PROFILES}
