@@ -3,7 +3,20 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from coopc.ir.types import Array, Field, Layout, Matrix, Pointer, Scalar, Struct, Type, Vector, member_type
+from coopc.ir.types import (
+    UINT8,
+    UINT32,
+    Array,
+    Field,
+    Layout,
+    Matrix,
+    Pointer,
+    Scalar,
+    Struct,
+    Type,
+    Vector,
+    member_type,
+)
 
 NATURAL = Layout("scalar")
 STD140 = Layout("std140")
@@ -24,6 +37,13 @@ def field_layout(field: Field, layout: Layout) -> Layout:
     return layout if field.row_major is None else Layout(layout.rule, field.row_major)
 
 
+def stored_scalar(scalar: Scalar, layout: Layout) -> Scalar:
+    """The integer that a bool is in memory; any other scalar is itself."""
+    if scalar.kind != "bool":
+        return scalar
+    return UINT8 if layout.rule == "c" else UINT32
+
+
 def stored_matrix(matrix: Matrix, layout: Layout) -> Array:
     """The array of rows, or of columns, that a matrix is in memory."""
     count, length = (matrix.rows, matrix.columns) if layout.row_major else (matrix.columns, matrix.rows)
@@ -42,7 +62,7 @@ def extent(type: Type, layout: Layout) -> Extent:
         case Scalar(kind="handle"):
             return Extent(0, 1)
         case Scalar():
-            size = 1 if type.kind == "bool" and layout.rule == "c" else type.bits // 8
+            size = stored_scalar(type, layout).bits // 8
             return Extent(size, size)
         case Pointer():
             return Extent(8, 8)
@@ -79,3 +99,44 @@ def member_pointer(pointer: Pointer, index: int = 0) -> Pointer:
     if layout and isinstance(pointer.pointee, Struct):
         layout = field_layout(pointer.pointee.fields[index], layout)
     return Pointer(member_type(pointer.pointee, index), pointer.space, layout)
+
+
+def shared_bytes(type: Type) -> int:
+    """What a groupshared variable counts for against a device's limit; 0 for a type that cannot be shared."""
+    try:
+        return extent(type, STD430).size
+    except ValueError:
+        return 0
+
+
+@lru_cache(maxsize=4096)
+def obeys(type: Type, layout: Layout, standard: Layout, offset: int = 0) -> bool:
+    """Whether `type` in `layout` meets Vulkan's alignment rules for `standard`, with its relaxed rule for vectors."""
+    standard = Layout(standard.rule, layout.row_major)
+    try:
+        size = extent(type, layout).size
+    except ValueError:
+        return True
+    match type:
+        case Vector():
+            return offset % 16 + size <= 16 if size <= 16 else offset % 16 == 0
+        case Matrix():
+            return obeys(stored_matrix(type, layout), layout, standard, offset)
+        case Array() if stride(type.element, layout):
+            alignment = extent(type, standard).alignment
+            is_aligned = offset % alignment == stride(type.element, layout) % alignment == 0
+            return is_aligned and obeys(type.element, layout, standard, offset % 16)
+        case Struct() if size:
+            free_from = 0
+            members = zip(extent(type, layout).offsets, type.fields, strict=True)
+            for start, field in sorted(members, key=lambda member: member[0]):
+                inner = field_layout(field, layout)
+                if not (size := extent(field.type, inner).size) and not isinstance(field.type, Array):
+                    continue
+                if start < free_from or not obeys(field.type, inner, standard, (offset + start) % 32):
+                    return False
+                is_padded = isinstance(field.type, Struct | Array | Matrix)
+                padding = extent(field.type, Layout(standard.rule, inner.row_major)).alignment if is_padded else 1
+                free_from = round_up(start + size, padding)
+            return offset % extent(type, standard).alignment == 0
+    return True

@@ -1,0 +1,98 @@
+"""What a `spirv_asm` block needs: what it declares, and what the grammar says of its instructions and built-ins."""
+
+from collections.abc import Iterator
+
+from coopc.analysis.needs import FLOATS_BY_BITS, Need, Reasoned, atomic_needs, capability, enabling_needs, type_needs
+from coopc.ir.nodes import AsmInstruction, Constant, Op
+from coopc.ir.types import INTEGERS, Pointer, Scope, Type, element_of
+from coopc.khronos import grammar
+from coopc.khronos.operands import Mismatch, Slot, Written, instruction, match_operands
+
+_WRITTEN_KINDS = {"word": "word", "literal": "number", "string": "string"}
+_ATOMIC_KINDS = {"OpAtomicFAddEXT": "Add", "OpAtomicFMinEXT": "MinMax", "OpAtomicFMaxEXT": "MinMax"}
+_INTEGER_DOTS = ("OpSDot", "OpUDot", "OpSUDot")
+
+
+def slots_of(line: AsmInstruction) -> list[Slot]:
+    """The grammar's slot for each operand. Raises `Mismatch`."""
+    opcode = instruction(line.opcode)
+    if opcode is None:
+        raise Mismatch(None, f"SPIR-V has no instruction `{line.opcode}`")
+    written = []
+    for kind, payload in line.operands:
+        if kind in _WRITTEN_KINDS and isinstance(payload, str | int | float):
+            written.append(Written("number" if kind == "literal" else "word" if kind == "word" else "string", payload))
+        else:
+            written.append(Written("id"))
+    return match_operands(opcode, written)
+
+
+def assembly_needs(op: Op) -> list[Reasoned]:
+    needs: list[Reasoned] = []
+    entries: list[grammar.Entry] = []
+    id_types: dict[object, Type] = {}
+    for line in op.assembly:
+        try:
+            slots = slots_of(line)
+        except Mismatch:
+            continue  # reported by the checker
+        if line.opcode == "OpCapability":
+            needs.append((Need("declared", slots[0].enumerants[0].name), "`OpCapability`"))
+            continue
+        if line.opcode == "OpExtension":
+            needs.append((Need("extension", str(line.operands[0].payload)), "`OpExtension`"))
+            continue
+        types = [_type_of(op, kind, payload, id_types) for kind, payload in line.operands]
+        if len(slots) > 1 and slots[0].kind == "IdResultType" and types[0]:
+            id_types[line.operands[1].payload] = types[0]
+        needs += _typed_needs(line, slots, types)
+        needs += _operand_needs(op, line, slots)
+        entries += [enumerant for slot in slots for enumerant in slot.enumerants]
+        entries += [grammar.entry("BuiltIn", payload[0]) for _, payload in line.operands if isinstance(payload, tuple)]
+        if line.opcode in grammar.names("Op"):
+            entries.append(grammar.entry("Op", line.opcode))
+    present = {need.name for need, _ in needs}
+    present = present.union(*map(grammar.implied_capabilities, present))
+    return [*needs, *enabling_needs(entries, present)]
+
+
+def _type_of(op: Op, kind: str, payload: object, id_types: dict[object, Type]) -> Type | None:
+    if kind == "value" and isinstance(payload, int):
+        return op.operands[payload].type
+    return payload if isinstance(payload, Type) else id_types.get(payload) if kind == "id" else None
+
+
+def _operand_needs(op: Op, line: AsmInstruction, slots: list[Slot]) -> Iterator[Reasoned]:
+    for (kind, payload), slot in zip(line.operands, slots, strict=True):
+        if isinstance(type := payload[1] if isinstance(payload, tuple) else payload, Type):
+            yield from type_needs(type)
+        value = op.operands[payload] if kind == "value" and isinstance(payload, int) else None
+        number = value.value if isinstance(value, Constant) else slot.number
+        if slot.kind == "IdScope" and number == Scope.Device and line.opcode != "OpReadClockKHR":
+            yield capability("VulkanMemoryModelDeviceScope", f"`{line.opcode}` at device scope")
+
+
+def _typed_needs(line: AsmInstruction, slots: list[Slot], types: list[Type | None]) -> Iterator[Reasoned]:
+    """Needs that depend on types, which the grammar cannot express."""
+    opcode, reason = line.opcode, f"`{line.opcode}`"
+    if opcode in ("OpTypeInt", "OpTypeFloat") and not (opcode == "OpTypeFloat" and len(slots) > 2):
+        scalars = INTEGERS if opcode == "OpTypeInt" else FLOATS_BY_BITS.values()
+        yield from (need for scalar in scalars if scalar.bits == slots[1].number for need in type_needs(scalar))
+    elif opcode.startswith("OpAtomic"):
+        pointer = next((type for type in types if isinstance(type, Pointer)), None)
+        if type := pointer.pointee if pointer else types[0]:
+            is_shared = pointer is not None and pointer.space == "Workgroup"
+            yield from atomic_needs(type, is_shared, _ATOMIC_KINDS.get(opcode, ""))
+    elif opcode.startswith(_INTEGER_DOTS):
+        operand = types[2]
+        is_packed = slots[-1].kind == "PackedVectorFormat"
+        is_four_bytes = operand and getattr(operand, "count", 0) == 4 and element_of(operand) in INTEGERS[:2]
+        yield capability(
+            f"DotProductInput{'4x8BitPacked' if is_packed else '4x8Bit' if is_four_bytes else 'All'}", reason
+        )
+    elif opcode == "OpReadClockKHR":
+        yield Need("feature", "shaderDeviceClock" if slots[2].number == Scope.Device else "shaderSubgroupClock"), reason
+    elif opcode.startswith("OpGroupNonUniform"):
+        scalars = [scalar for type in types if type and (scalar := element_of(type))]
+        if any(scalar.bits != 32 and scalar.name != "double" for scalar in scalars):
+            yield Need("feature", "shaderSubgroupExtendedTypes"), reason

@@ -1,0 +1,123 @@
+"""What code needs of SPIR-V and Vulkan, and why. Hover, the module header and device selection all read this."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from coopc.analysis.needs import Need, function_needs, kernel_needs, operation_needs, type_needs
+from coopc.analysis.summaries import first_entries
+from coopc.ir.nodes import Function, FunctionKey, IrDatabase, Kernel, Op, Program
+from coopc.ir.types import Type
+from coopc.khronos import grammar, vulkan
+from coopc.queries import query
+from coopc.source.spans import Place
+
+
+class Cause(NamedTuple):
+    reason: str  # a noun phrase, such as "a matrix transpose"
+    place: Place
+    function: FunctionKey | None = None
+
+
+class Requirement(NamedTuple):
+    name: str
+    reason: str
+    place: Place
+    function: FunctionKey | None = None  # the one that holds `place`
+
+
+class Requirements(NamedTuple):
+    """Each list is sorted by name. What SPIR-V 1.6 and Vulkan 1.3 include needs no extension.
+
+    `capabilities` leaves out those that another one implies; the other lists cover them.
+    """
+
+    capabilities: tuple[Requirement, ...] = ()
+    extensions: tuple[Requirement, ...] = ()
+    vulkan_extensions: tuple[Requirement, ...] = ()
+    features: tuple[Requirement, ...] = ()
+
+
+def names(requirements: Iterable[Requirement]) -> list[str]:
+    return [requirement.name for requirement in requirements]
+
+
+def type_requirements(type: Type, place: Place) -> Requirements:
+    return resolve({need: Cause(reason, place) for need, reason in type_needs(type)})
+
+
+def operation_requirements(*ops: Op) -> Requirements:
+    """What the operations and the types that they touch need, without their callees."""
+    return resolve({need: Cause(reason, op.span) for op in ops[::-1] for need, reason in operation_needs(op)[::-1]})
+
+
+@query
+def function_requirements(db: IrDatabase, key: FunctionKey) -> Requirements:
+    """What a function needs, through its callees."""
+    return resolve(first_entries(db, _own_causes, key))
+
+
+@query
+def kernel_requirements(db: IrDatabase, kernel: Kernel) -> Requirements:
+    return resolve(_entry_point_causes(kernel) | first_entries(db, _own_causes, kernel.root))
+
+
+def program_requirements(programs: Iterable[Program]) -> Requirements:
+    """What one module that holds all of `programs` needs. For one program, it equals `kernel_requirements`."""
+    causes: dict[Need, Cause] = {}
+    for program in programs:
+        for table in (*map(_causes, program.functions.values()), _entry_point_causes(program.kernel)):
+            for need, cause in table.items():
+                causes.setdefault(need, cause)
+    return resolve(causes)
+
+
+@query
+def _own_causes(db: IrDatabase, key: FunctionKey) -> dict[Need, Cause]:
+    return _causes(db.function(key))
+
+
+def _causes(function: Function) -> dict[Need, Cause]:
+    return {need: Cause(reason, span, function.key) for need, (reason, span) in function_needs(function).items()}
+
+
+def _entry_point_causes(kernel: Kernel) -> dict[Need, Cause]:
+    return {need: Cause(reason, span) for need, reason, span in kernel_needs(kernel)}
+
+
+def resolve(causes: Mapping[Need, Cause]) -> Requirements:
+    """Follows needs to the extensions and features that they bring."""
+    by_kind: dict[str, dict[str, Cause]] = {"capability": {}, "declared": {}, "extension": {}, "feature": {}}
+    for need in sorted(causes):
+        by_kind[need.kind][need.name] = causes[need]
+    declared, extensions, features = by_kind["declared"], by_kind["extension"], by_kind["feature"]
+
+    enabled = declared | by_kind["capability"]
+    implied: set[str] = set()
+    for name, cause in list(enabled.items()):
+        for other in grammar.implied_capabilities(name):
+            implied.add(other)
+            enabled.setdefault(other, cause)
+    for name in ("CooperativeMatrixKHR", "CooperativeVectorNV"):
+        if name in enabled:
+            enabled.setdefault("VulkanMemoryModel", enabled[name])
+    if "VulkanMemoryModel" not in enabled and "VulkanMemoryModelDeviceScope" not in declared:
+        enabled.pop("VulkanMemoryModelDeviceScope", None)
+
+    for name, cause in sorted(enabled.items()):
+        choices = grammar.entry("Capability", name).extensions if name in grammar.names("Capability") else ()
+        if choices and not any(choice in extensions for choice in choices):
+            extensions[choices[0]] = cause
+        if feature := vulkan.capability_feature(name):
+            features.setdefault(feature, cause)
+    vulkan_extensions: dict[str, Cause] = {}
+    for name, cause in (features | extensions).items():
+        for extension in vulkan.enabling_extensions(name):
+            vulkan_extensions.setdefault(extension, cause)
+
+    is_stated = {*declared, *({"Shader"} & by_kind["capability"].keys())}
+    capabilities = {name: cause for name, cause in enabled.items() if name in is_stated or name not in implied}
+    return Requirements(*map(_listed, (capabilities, extensions, vulkan_extensions, features)))
+
+
+def _listed(causes: dict[str, Cause]) -> tuple[Requirement, ...]:
+    return tuple(Requirement(name, *causes[name]) for name in sorted(causes))

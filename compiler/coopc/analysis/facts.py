@@ -1,0 +1,189 @@
+"""All that a device check needs to know of a kernel, with places. `spirv.reader` builds the same from a binary."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from coopc.analysis.capabilities import Requirements, kernel_requirements
+from coopc.analysis.needs import leaf_types, typed_places
+from coopc.analysis.summaries import first_entries
+from coopc.ir.layout import shared_bytes
+from coopc.ir.nodes import Constant, Function, FunctionKey, Global, IrDatabase, Kernel, Op, operations
+from coopc.ir.types import CoopMatrix, CoopVector, Interpretation, Scalar, Scope, Type
+from coopc.queries import query
+from coopc.source.spans import Place
+
+_TYPE_ARGUMENTS = {CoopMatrix: ("element", "scope", "rows", "columns", "use"), CoopVector: ("element", "count")}
+
+
+class Site(NamedTuple):
+    """Where a fact first shows.
+
+    The parts of an operation go by its operands' names. A type stands where it was spelled, if that is known; its
+    parts go by the names of its fields, and `first_use` is the first code that needs it.
+    """
+
+    place: Place
+    function: FunctionKey | None = None
+    parts: tuple[tuple[str, Place], ...] = ()
+
+    def of(self, part: str) -> Place:
+        return dict(self.parts).get(part, self.place)
+
+
+class MatrixCombination(NamedTuple):
+    m: int
+    n: int
+    k: int
+    a: Scalar
+    b: Scalar
+    c: Scalar
+    result: Scalar
+    saturate: bool
+    scope: Scope
+
+
+class VectorProduct(NamedTuple):
+    input: Scalar
+    input_interpretation: Interpretation
+    matrix: Interpretation
+    bias: Interpretation | None
+    result: Scalar
+    transpose: bool
+
+
+class VectorTraining(NamedTuple):
+    """`element` is the type that is accumulated in memory. `length` is 0 for an outer product."""
+
+    operation: Literal["outer_product", "reduce_sum"]
+    element: Scalar
+    length: int
+
+
+class SharedVariable(NamedTuple):
+    name: str
+    size: int  # in bytes
+    place: Place  # of its declaration
+
+
+Fact = CoopMatrix | CoopVector | MatrixCombination | VectorProduct | VectorTraining | SharedVariable
+
+
+class KernelFacts(NamedTuple):
+    """Sizes that depend on specialization constants count with their current values."""
+
+    name: str
+    place: Place
+    requirements: Requirements
+    workgroup_size: tuple[int, int, int] | None  # None for a function that is checked as a library
+    workgroup_place: Place
+    subgroup_size: int | None  # if the kernel asks for one
+    matrix_types: dict[CoopMatrix, Site]
+    matrix_combinations: dict[MatrixCombination, Site]
+    vector_types: dict[CoopVector, Site]
+    vector_products: dict[VectorProduct, Site]
+    vector_training: dict[VectorTraining, Site]
+    shared_variables: dict[SharedVariable, Site]
+
+    @property
+    def shared_bytes(self) -> int:
+        return sum(variable.size for variable in self.shared_variables)
+
+
+def sort_facts(sites: Mapping[Fact, Site]) -> list[dict[Any, Site]]:
+    """The last six fields of `KernelFacts`."""
+    kinds = (CoopMatrix, MatrixCombination, CoopVector, VectorProduct, VectorTraining, SharedVariable)
+    ordered = sorted(sites, key=str)
+    return [{fact: sites[fact] for fact in ordered if isinstance(fact, kind)} for kind in kinds]
+
+
+@query
+def kernel_facts(db: IrDatabase, kernel: Kernel) -> KernelFacts:
+    sites = first_entries(db, _own_facts, kernel.root)
+    if sites:
+        for type, mention in first_entries(db, _own_mentions, kernel.root).items():
+            if type in sites:
+                sites[type] = mention._replace(parts=(*mention.parts, ("first_use", sites[type].place)))
+    size = kernel.workgroup_size
+    return KernelFacts(
+        kernel.name,
+        kernel.span,
+        kernel_requirements(db, kernel),
+        size and (int(size[0]), int(size[1]), int(size[2])),
+        kernel.workgroup_span or kernel.span,
+        kernel.subgroup_size,
+        *sort_facts(sites),
+    )
+
+
+@query
+def _own_mentions(db: IrDatabase, key: FunctionKey) -> dict[CoopMatrix | CoopVector, Site]:
+    return {
+        type: Site(mention.span, key, tuple(zip(_TYPE_ARGUMENTS[type.__class__], mention.arguments, strict=False)))
+        for mention in reversed(db.function(key).mentions)
+        if isinstance(type := mention.type, CoopMatrix | CoopVector)
+    }
+
+
+@query
+def _own_facts(db: IrDatabase, key: FunctionKey) -> dict[Fact, Site]:
+    sites: dict[Fact, Site] = {}
+    for fact, site in _facts(db.function(key)):
+        sites.setdefault(fact, site)
+    return sites
+
+
+def _facts(function: Function) -> Iterator[tuple[Fact, Site]]:
+    first_places: dict[Type, Place] = {}
+    for op in operations(function.body):
+        first_places.setdefault(op.type, op.span)
+        for operand in op.operands:
+            first_places.setdefault(operand.type, op.span)
+            if isinstance(operand, Global) and operand.type.space == "Workgroup":
+                size = shared_bytes(operand.type.pointee)
+                yield SharedVariable(operand.name, size, operand.span), Site(op.span, function.key)
+        if op.names and (fact := operation_fact(op)):
+            yield fact, Site(op.span, function.key, tuple(zip(op.names, op.operand_spans, strict=False)))
+    for type, place in (*first_places.items(), *typed_places(function)):
+        for leaf in leaf_types(type):
+            if isinstance(leaf, CoopMatrix | CoopVector):
+                yield leaf, Site(place, function.key)
+
+
+def operation_fact(op: Op) -> MatrixCombination | VectorProduct | VectorTraining | None:
+    """What a product or a training operation asks of a device. `None` also if a constant argument is wrong."""
+    if not op.code.startswith(("matrix_mul_add", "vector_")):
+        return None
+    types = {name: operand.type for name, operand in zip(op.names, op.operands, strict=True)}
+    constants = {
+        name: int(operand.value)
+        for name, operand in zip(op.names, op.operands, strict=True)
+        if isinstance(operand, Constant) and isinstance(operand.value, int)
+    }
+    wanted = [name for name in op.names if name.endswith("Interpretation")]
+    if any(constants.get(name) not in tuple(Interpretation) for name in wanted):
+        return None
+    read_as = {name.removesuffix("Interpretation"): Interpretation(constants[name]) for name in wanted}
+    match op.code, op.type, types:
+        case "matrix_mul_add", CoopMatrix() as result, {
+            "a": CoopMatrix() as a,
+            "b": CoopMatrix() as b,
+            "c": CoopMatrix() as c,
+        }:
+            return matrix_combination(a, b, c, result, bool(constants.get("saturate")))
+        case "vector_mat_mul", CoopVector(element=element), {"input": CoopVector() as vector}:
+            is_transposed = bool(constants.get("transpose"))
+            return VectorProduct(
+                vector.element, read_as["input"], read_as["matrix"], read_as.get("bias"), element, is_transposed
+            )
+        case "vector_outer_product", _, _:
+            return VectorTraining("outer_product", read_as["matrix"].scalar, 0)
+        case "vector_reduce_sum", _, {"v": CoopVector() as vector}:
+            return VectorTraining("reduce_sum", vector.element, int(vector.count))
+    return None
+
+
+def matrix_combination(
+    a: CoopMatrix, b: CoopMatrix, c: CoopMatrix, result: CoopMatrix, saturate: bool
+) -> MatrixCombination:
+    sizes = int(a.rows), int(b.columns), int(a.columns)
+    return MatrixCombination(*sizes, a.element, b.element, c.element, result.element, saturate, result.scope)

@@ -1,0 +1,359 @@
+"""What single types and operations need. The emitter uses no type or instruction that is not accounted for here."""
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from coopc.ir import layout as layouts
+from coopc.ir.nodes import Constant, Function, Global, Kernel, Op, Value, operations
+from coopc.ir.types import (
+    BFLOAT16,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    STORAGE_ONLY_FLOATS,
+    UINT32,
+    Array,
+    Bytes,
+    CoopMatrix,
+    CoopVector,
+    Layout,
+    Matrix,
+    Pointer,
+    Scalar,
+    Scope,
+    SpecConstant,
+    Struct,
+    TensorLayout,
+    TensorView,
+    Type,
+    Vector,
+    element_of,
+)
+from coopc.khronos import grammar, vulkan
+from coopc.source.spans import Span
+
+
+class Need(NamedTuple):
+    """A `declared` capability was asked for by name, and stays in the header even if another implies it."""
+
+    kind: Literal["capability", "declared", "extension", "feature"]
+    name: str
+
+
+Reasoned = tuple[Need, str]
+
+FLOATS_BY_BITS = {16: FLOAT16, 32: FLOAT32, 64: FLOAT64}
+
+_WAVE_FOLDS = "wave_sum wave_product wave_min wave_max wave_and wave_or wave_xor"
+_BY_OPERATION = {
+    code: (capability, reason)
+    for codes, capability, reason in (
+        ("wave_elect", "GroupNonUniform", "electing a lane"),
+        ("wave_all wave_any wave_all_equal", "GroupNonUniformVote", "a wave vote"),
+        ("wave_ballot wave_ballot_count", "GroupNonUniformBallot", "a wave ballot"),
+        ("wave_read_first wave_broadcast", "GroupNonUniformBallot", "a wave broadcast"),
+        (_WAVE_FOLDS, "GroupNonUniformArithmetic", "wave arithmetic"),
+        ("wave_shuffle", "GroupNonUniformShuffle", "a wave shuffle"),
+        ("wave_rotate", "GroupNonUniformRotateKHR", "a wave rotation"),
+        ("wave_match", "GroupNonUniformPartitionedEXT", "a wave partition"),
+        ("quad_broadcast quad_swap", "GroupNonUniformQuad", "a quad operation"),
+        ("matrix_transpose", "CooperativeMatrixConversionsNV", "a matrix transpose"),
+        ("matrix_reduce", "CooperativeMatrixReductionsNV", "a matrix reduction"),
+        ("matrix_map", "CooperativeMatrixPerElementOperationsNV", "a per-element operation"),
+        ("matrix_load_tensor matrix_store_tensor", "CooperativeMatrixTensorAddressingNV", "a tensor access"),
+        ("vector_outer_product", "CooperativeVectorTrainingNV", "an outer product"),
+        ("vector_reduce_sum", "CooperativeVectorTrainingNV", "a reduce-sum"),
+    )
+    for code in codes.split()
+}
+_STORAGE_CAPABILITIES = {
+    "StorageBuffer": ("StorageBuffer{}BitAccess", "a buffer"),
+    "PhysicalStorageBuffer": ("StorageBuffer{}BitAccess", "a buffer"),
+    "Uniform": ("UniformAndStorageBuffer{}BitAccess", "a constant buffer"),
+    "PushConstant": ("StoragePushConstant{}", "push constants"),
+}
+_ATOMIC_KINDS = {"atomic_add": "Add", "atomic_sub": "Add", "atomic_min": "MinMax", "atomic_max": "MinMax"}
+
+
+def capability(name: str, reason: str) -> Reasoned:
+    return Need("capability", name), reason
+
+
+def feature(name: str, reason: str) -> Reasoned:
+    return Need("feature", name), reason
+
+
+@lru_cache(maxsize=4096)
+def leaf_types(type: Type) -> tuple[Type, ...]:
+    """The scalars, physical pointers, and cooperative and tensor types in a value, or behind another pointer."""
+    match type:
+        case Pointer(space=space) if space != "PhysicalStorageBuffer":
+            return leaf_types(type.pointee)
+        case Vector() | Matrix() | Array():
+            return leaf_types(type.element)
+        case Struct():
+            return tuple(dict.fromkeys(leaf for field in type.fields for leaf in leaf_types(field.type)))
+    return (type,)
+
+
+@lru_cache(maxsize=4096)
+def type_needs(type: Type) -> tuple[Reasoned, ...]:
+    if isinstance(type, Pointer) and (type.layout or type.space == "PhysicalStorageBuffer"):
+        return tuple(_memory_needs(type))
+    return tuple(need for leaf in leaf_types(type) for need in _leaf_needs(leaf))
+
+
+def _leaf_needs(type: Type) -> Iterator[Reasoned]:
+    match type:
+        case Scalar() if type in STORAGE_ONLY_FLOATS:
+            yield capability("BFloat16TypeKHR" if type is BFLOAT16 else "Float8EXT", f"the type `{type}`")
+        case Scalar() if type.bits != 32:
+            yield capability(f"{'Float' if type.kind == 'float' else 'Int'}{type.bits}", f"the type `{type}`")
+        case Pointer():
+            yield from type_needs(type)
+        case CoopMatrix():
+            yield capability("CooperativeMatrixKHR", "a cooperative matrix")
+            yield from type_needs(type.element)
+            if type.element in STORAGE_ONLY_FLOATS:
+                name = "BFloat16CooperativeMatrixKHR" if type.element is BFLOAT16 else "Float8CooperativeMatrixEXT"
+                yield capability(name, f"a matrix of `{type.element}`")
+            if type.scope is Scope.Workgroup:
+                yield feature("cooperativeMatrixWorkgroupScope", "a matrix of workgroup scope")
+        case CoopVector():
+            yield capability("CooperativeVectorNV", "a cooperative vector")
+            yield from type_needs(type.element)
+        case TensorLayout() | TensorView():
+            yield capability("TensorAddressingNV", f"a tensor {'layout' if isinstance(type, TensorLayout) else 'view'}")
+
+
+def _memory_needs(pointer: Pointer) -> Iterator[Reasoned]:
+    """Narrow types that only lie in memory need a storage capability, but not that of their arithmetic."""
+    layout = pointer.layout or layouts.NATURAL
+    if pointer.space == "PhysicalStorageBuffer":
+        yield capability("PhysicalStorageBufferAddresses", "a pointer")
+    for leaf in leaf_types(pointer.pointee):
+        if not isinstance(leaf, Scalar):
+            yield from type_needs(leaf)
+            continue
+        stored = layouts.stored_scalar(leaf, layout)
+        if stored.bits < 32:
+            name, where = _STORAGE_CAPABILITIES[pointer.space]
+            yield capability(name.format(stored.bits), f"`{leaf}` in {where}")
+        if not _is_narrow(leaf):
+            yield from type_needs(stored)
+    if not layouts.obeys(pointer.pointee, layout, layouts.STD430):
+        yield feature("scalarBlockLayout", f"the {layout.rule} layout of `{pointer.pointee}`")
+    elif pointer.space == "Uniform" and not layouts.obeys(pointer.pointee, layout, layouts.STD140):
+        yield feature("uniformBufferStandardLayout", f"the {layout.rule} layout of `{pointer.pointee}`")
+
+
+def _is_narrow(type: Type) -> bool:
+    scalar = type.element if isinstance(type, Vector) else type
+    return isinstance(scalar, Scalar) and scalar.bits < 32 and scalar not in STORAGE_ONLY_FLOATS
+
+
+def _moved_narrow_type(op: Op) -> Type | None:
+    """The 8- or 16-bit type that `op` only loads, stores, widens or narrows, as storage capabilities allow."""
+    if op.code in ("load", "store", "bytes_load", "bytes_store", "convert"):
+        source = op.operands[0].type
+        if op.code == "convert":
+            narrow, wide = (source, op.type) if _is_narrow(source) else (op.type, source)
+            kinds = {scalar.kind for scalar in map(element_of, (narrow, wide)) if scalar}
+            is_moved = not _is_narrow(wide) and kinds in ({"float"}, {"int"}, {"uint"}, {"int", "uint"})
+            is_moved = is_moved and element_of(wide) not in STORAGE_ONLY_FLOATS
+        else:
+            narrow = op.type if op.code.endswith("load") else op.operands[1 if op.code == "store" else 2].type
+            is_moved = isinstance(source, Pointer) and source.layout is not None
+            is_moved = is_moved and (isinstance(narrow, Scalar) or not op.code.startswith("bytes"))
+        is_computed = all(isinstance(operand, Op) for operand in op.operands if operand.type is narrow)
+        if is_moved and is_computed and _is_narrow(narrow):
+            return narrow
+    return None
+
+
+def operation_needs(op: Op) -> list[Reasoned]:
+    moved = _moved_narrow_type(op) if op.code != "convert" else None
+    types = dict.fromkeys([op.type, *(operand.type for operand in op.operands)])
+    return [*_instruction_needs(op), *(need for type in types if type is not moved for need in type_needs(type))]
+
+
+def typed_places(function: Function) -> Iterator[tuple[Type, Span]]:
+    """The types that a function declares outside its operations."""
+    yield from ((parameter.type, parameter.span) for parameter in function.parameters)
+    yield from ((variable.type, variable.span) for variable in function.variables)
+    yield function.result, function.span
+
+
+def function_needs(function: Function) -> dict[Need, tuple[str, Span]]:
+    """Each need of the function's own code, with the first reason for it."""
+    found: dict[Need, tuple[str, Span]] = {}
+    seen: set[Type | None] = set()
+    converted: list[tuple[Type, Span]] = []
+
+    def add(needs: Collection[Reasoned], span: Span) -> None:
+        for need, reason in needs:
+            if need not in found:
+                found[need] = reason, span
+
+    for op in operations(function.body):
+        add(list(_instruction_needs(op)), op.span)
+        moved = _moved_narrow_type(op)
+        if moved and op.code == "convert":
+            converted.append((moved, op.span))
+        for value in (op, *op.operands):
+            if value.type not in seen and value.type is not moved:
+                seen.add(value.type)
+                add(type_needs(value.type), op.span)
+    for type, span in typed_places(function):
+        add(type_needs(type), span)
+    for type, span in converted:  # without a storage capability, the type could not even be declared
+        scalar = element_of(type)
+        assert scalar
+        if not any(Need("capability", name.format(scalar.bits)) in found for name, _ in _STORAGE_CAPABILITIES.values()):
+            add(type_needs(type), span)
+    return found
+
+
+def kernel_needs(kernel: Kernel) -> Iterator[tuple[Need, str, Span]]:
+    if kernel.stage == "library":
+        return
+    yield *capability("Shader", "a compute shader"), kernel.span
+    if any(isinstance(size, SpecConstant) for size in kernel.workgroup_size or ()):
+        reason = "a specialization constant in the workgroup size"
+        yield *feature("maintenance4", reason), kernel.workgroup_span or kernel.span
+    if kernel.subgroup_size:
+        yield *feature("subgroupSizeControl", "`[WaveSize]`"), kernel.span
+
+
+def _instruction_needs(op: Op) -> Iterator[Reasoned]:
+    code = op.code
+    if code in _BY_OPERATION:
+        is_partitioned = code != "wave_ballot_count" and "mask" in op.names
+        yield capability(*_BY_OPERATION["wave_match" if is_partitioned else code])
+        yield from _collective_needs(op)
+    elif code.startswith("atomic_"):
+        pointer = op.operands[0].type
+        if isinstance(pointer, Pointer):
+            yield from atomic_needs(pointer.pointee, pointer.space == "Workgroup", _ATOMIC_KINDS.get(code, ""))
+    elif code == "system_value":
+        yield from enabling_needs([grammar.entry("BuiltIn", op.text)], set())
+    elif code == "spirv_asm":
+        from coopc.analysis.assembly_needs import assembly_needs
+
+        yield from assembly_needs(op)
+    elif code == "convert":
+        source = op.operands[0].type
+        if isinstance(source, CoopMatrix) and isinstance(op.type, CoopMatrix) and source.use is not op.type.use:
+            yield capability("CooperativeMatrixConversionsNV", "a change of matrix use")
+    elif code == "splat" or code == "scale":
+        is_replicated = isinstance(op.type, CoopVector) and isinstance(op.type.count, SpecConstant)
+        if is_replicated and (code == "splat" or not _is_float(op.type)):
+            yield capability("ReplicatedCompositesEXT", "filling a vector whose length is a specialization constant")
+    if op.names and (scope := op.get("scope")) and not code.endswith("barrier"):
+        yield capability("VulkanMemoryModel", "a coherent access")
+        if isinstance(scope, Constant) and scope.value == Scope.Device:
+            yield capability("VulkanMemoryModelDeviceScope", "a coherent access at device scope")
+    for operand in op.operands:
+        if isinstance(operand.type, Pointer) and operand.type.layout:
+            yield from _binding_needs(op, operand, operand.type, operand.type.layout)
+
+
+def _is_float(type: Type) -> bool:
+    scalar = element_of(type)
+    return scalar is not None and scalar.kind == "float"
+
+
+def _collective_needs(op: Op) -> Iterator[Reasoned]:
+    if op.code.startswith(("wave_", "quad_")) and op.operands:
+        scalar = element_of(op.operands[0].type)
+        if scalar and scalar.bits != 32 and scalar is not FLOAT64:
+            yield feature("shaderSubgroupExtendedTypes", f"a wave operation on `{scalar}`")
+        if "cluster" in op.names:
+            yield feature("shaderSubgroupRotateClustered", "a clustered rotation")
+    elif op.code == "matrix_load_tensor" and op.callee:
+        yield capability("CooperativeMatrixBlockLoadsNV", "a decode function")
+        yield capability("PhysicalStorageBufferAddresses", "a decode function")
+    elif op.code == "matrix_map":
+        elements = mapped_elements(op)
+        for element in elements:
+            for step in carrying_steps(element, carrier(elements)):
+                yield from type_needs(step)
+
+
+def mapped_elements(op: Op) -> list[Scalar]:
+    """The element types of the matrices of a `matrix_map`."""
+    types = [operand.type for name, operand in zip(op.names, op.operands, strict=True) if name == "matrix"]
+    return [type.element for type in types if isinstance(type, CoopMatrix)]
+
+
+def carrier(elements: list[Scalar]) -> Scalar:
+    """SPIR-V maps over matrices of one type, so members of a mixed tuple all travel in the widest."""
+    return max(elements, key=lambda element: element.bits)
+
+
+def carrying_steps(element: Scalar, carrier: Scalar) -> list[Scalar]:
+    """Types that lead from `element` to `carrier` without loss: by a bit cast at equal width, else by conversion."""
+    if element.kind == "float" and carrier.kind != "float" and element.bits < carrier.bits:
+        return [element, FLOATS_BY_BITS[carrier.bits], carrier]
+    return [element, carrier]
+
+
+def atomic_needs(type: Type, is_shared: bool, kind: str) -> Iterator[Reasoned]:
+    """`kind` is `Add`, `MinMax` or empty."""
+    scalar, reason = element_of(type), f"an atomic operation on `{type}`"
+    if isinstance(type, Vector) and type.count > 1:
+        yield capability("AtomicFloat16VectorNV", reason)
+    elif scalar and (name := vulkan.atomic_feature(is_shared, scalar.kind == "float", scalar.bits, kind)):
+        yield feature(name, reason)
+        if scalar.kind != "float":
+            yield capability("Int64Atomics", reason)
+        elif kind:
+            yield capability(f"AtomicFloat{scalar.bits}{kind}EXT", reason)
+    if scalar is FLOAT16 and kind == "Add":
+        yield Need("extension", "SPV_EXT_shader_atomic_float_add"), reason
+
+
+def enabling_needs(entries: list[grammar.Entry], present: set[str]) -> Iterator[Reasoned]:
+    """What instructions and enumerants need beyond the capabilities in `present`, which grows by them."""
+    for entry in sorted(entries, key=lambda entry: len(entry.capabilities)):
+        reason = f"`{entry.name}`"
+        choices = [grammar.canonical("Capability", name) for name in entry.capabilities]
+        if choices and not {"Shader", "Matrix", *present}.intersection(choices):
+            chosen = next(filter(vulkan.is_known_capability, choices), choices[0])
+            present |= {chosen, *grammar.implied_capabilities(chosen)}
+            yield capability(chosen, reason)
+        if entry.extensions and len(entry.extensions) == 1:
+            yield Need("extension", entry.extensions[0]), reason
+
+
+def _binding_needs(op: Op, operand: Value, pointer: Pointer, layout: Layout) -> Iterator[Reasoned]:
+    if isinstance(operand, Global) and operand.descriptors and isinstance(pointer.pointee, Array):
+        kind = "UniformBuffer" if pointer.space == "Uniform" else "StorageBuffer"
+        if pointer.pointee.count is None:
+            yield capability("RuntimeDescriptorArray", "an array of buffers without a size")
+        if op.code == "access" and is_non_uniform(op.operands[1]):
+            yield capability(f"{kind}ArrayNonUniformIndexing", "a non-uniform index into an array of buffers")
+        elif op.code == "access" and not isinstance(op.operands[1], Constant | SpecConstant):
+            yield capability(f"{kind}ArrayDynamicIndexing", "a variable index into an array of buffers")
+    elif isinstance(pointer.pointee, Bytes):
+        for leaf in leaf_types(viewed_type(op)):
+            if isinstance(leaf, Scalar) and leaf.bits < 32:
+                yield from type_needs(Pointer(leaf, pointer.space, layout))
+
+
+def is_non_uniform(index: Value) -> bool:
+    while isinstance(index, Op) and index.code == "convert":
+        index = index.operands[0]
+    return isinstance(index, Op) and index.code == "non_uniform"
+
+
+def viewed_type(op: Op) -> Type:
+    """What an operation reads untyped memory as."""
+    if op.code in ("bytes_load", "bytes_store"):
+        return op.type if op.code == "bytes_load" else op.operands[2].type
+    if op.code.startswith(("matrix_load", "vector_load")):
+        return element_of(op.type) or UINT32
+    if op.code.startswith(("matrix_store", "vector_store")):
+        return element_of(op["matrix" if op.code.startswith("matrix") else "vector"].type) or UINT32
+    return UINT32

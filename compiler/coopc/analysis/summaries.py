@@ -1,0 +1,34 @@
+"""Combines per-function tables over a call graph, so that an edit which leaves a table's keys alone costs little."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeVar
+
+from coopc.analysis.calls import callers
+from coopc.ir.nodes import FunctionKey, IrDatabase
+from coopc.queries import query
+
+K = TypeVar("K")
+V = TypeVar("V")
+Table = Callable[[IrDatabase, FunctionKey], Mapping[K, V]]
+
+
+def first_entries(db: IrDatabase, table: Table[K, V], root: FunctionKey) -> dict[K, V]:
+    """The union of the query `table` over all that `root` reaches, in no particular order. Callees win a tie."""
+    return {key: table(db, owner)[key] for key, owner in _owners(db, table, root).items()}
+
+
+@query
+def _keys(db: IrDatabase, table: Table[Hashable, Any], function: FunctionKey) -> frozenset[Hashable]:
+    return frozenset(table(db, function))
+
+
+@query
+def _owners(db: IrDatabase, table: Table[Any, Any], root: FunctionKey) -> dict[Any, FunctionKey]:
+    owners: dict[Any, FunctionKey] = {}
+    seen = set()
+    for function in callers(db, root):
+        keys = _keys(db, table, function)
+        if keys not in seen:
+            seen.add(keys)
+            owners.update(dict.fromkeys(keys - owners.keys(), function))
+    return owners

@@ -1,0 +1,1 @@
+"""What Khronos specifies: the SPIR-V grammar, and what Vulkan asks for each capability."""
