@@ -1,0 +1,49 @@
+import * as vscode from "vscode";
+import { DisassemblyView } from "./disassembly";
+import { PICKERS, pickSetting, pickValue } from "./pickers";
+import type { PickedSetting } from "./protocol";
+import { ResultsPanel } from "./results";
+import { Server } from "./server";
+import { showFileStatus } from "./status";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const { subscriptions } = context;
+  const server = (running = new Server(context));
+  const results = new ResultsPanel(server, context);
+  const disassembly = new DisassemblyView(server, subscriptions);
+  server.commandHandlers.set("coopls.run", (uri, entry) => results.run(uri, entry));
+  server.commandHandlers.set("coopls.showSpirv", (uri) => disassembly.show(uri));
+
+  /** A button in an editor's title passes its file. Otherwise it is the active one. */
+  function registerShaderCommand(name: string, action: (uri: vscode.Uri) => Promise<void>): void {
+    const command = vscode.commands.registerCommand(name, async (given: unknown) => {
+      const active = vscode.window.activeTextEditor?.document;
+      const uri = given instanceof vscode.Uri ? given : active?.languageId === "slang" ? active.uri : undefined;
+      await (uri ? action(uri) : vscode.window.showInformationMessage("Open a Slang file first."));
+    });
+    subscriptions.push(command);
+  }
+
+  registerShaderCommand("coopls.runKernel", (uri) => results.runAtCursor(uri));
+  registerShaderCommand("coopls.openSpirv", (uri) => disassembly.show(uri));
+  registerShaderCommand("coopls.selectSetting", (uri) => pickSetting(server, uri));
+  for (const setting of Object.keys(PICKERS) as PickedSetting[]) {
+    registerShaderCommand(PICKERS[setting].command, (uri) => pickValue(server, uri, setting));
+  }
+  subscriptions.push(
+    showFileStatus(server),
+    vscode.commands.registerCommand("coopls.restartServer", () => server.restart()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (["coopls.serverPath", "coopls.pythonPath"].some((name) => change.affectsConfiguration(name)))
+        server.restart();
+    }),
+  );
+  server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

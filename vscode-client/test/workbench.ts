@@ -1,0 +1,141 @@
+/** A real VS Code for tests: code-server with the packaged extension, in Chromium, on the loopback address. */
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import { createInterface } from "node:readline";
+import { chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
+
+const PATIENCE_MS = 60_000;
+const SCREENSHOTS = "screenshots";
+const SETTINGS = {
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.tips.enabled": false,
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "editor.fontSize": 13,
+  "files.autoSave": "off",
+  "git.enabled": false,
+};
+
+export class Workbench {
+  private constructor(
+    readonly page: Page,
+    readonly folder: string,
+    readonly close: () => Promise<void>,
+  ) {}
+
+  /** Opens a copy of `files` as the workspace. */
+  static async start(files: string): Promise<Workbench> {
+    const executable = process.env.CODE_SERVER;
+    if (!executable) throw new Error("Set CODE_SERVER to the code-server executable.");
+    const home = fs.mkdtempSync(path.join(tmpdir(), "coopls-"));
+    const folder = path.join(home, "kernels");
+    fs.cpSync(files, folder, { recursive: true });
+    fs.mkdirSync(path.join(home, "data/User"), { recursive: true });
+    fs.writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify(SETTINGS));
+    const folders = [
+      "--config",
+      `${home}/config.yaml`,
+      "--user-data-dir",
+      `${home}/data`,
+      "--extensions-dir",
+      `${home}/extensions`,
+    ];
+    // Its extension host needs the Node that it came with.
+    const PATH = [path.dirname(executable), process.env.PATH].join(path.delimiter);
+    const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: home };
+    execFileSync(executable, [...folders, "--install-extension", path.resolve("coopls.vsix")], { env });
+
+    const browser = await chromium.launch({
+      executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+      args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"],
+    });
+    const disabled = ["telemetry", "update-check", "workspace-trust", "proxy", "getting-started-override"].map(
+      (name) => `--disable-${name}`,
+    );
+    const server = spawn(executable, [...folders, ...disabled, "--bind-addr", "127.0.0.1:0", "--auth", "none"], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    const exited = once(server, "exit");
+    const close = async () => {
+      await browser.close();
+      if (server.pid && server.exitCode === null) process.kill(-server.pid, "SIGKILL");
+      await exited;
+      fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+    };
+    try {
+      const address = await listeningAddress(server.stdout);
+      const page = await browser.newPage({ viewport: { width: 1500, height: 940 }, reducedMotion: "reduce" });
+      page.setDefaultTimeout(PATIENCE_MS);
+      await page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
+      await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+      return new Workbench(page, folder, close);
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  /** The first editor group, where the tests keep the shader. */
+  get editor(): Locator {
+    return this.page.locator(".editor-group-container").first();
+  }
+
+  get panel(): FrameLocator {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  async open(name: string): Promise<void> {
+    await this.editor.click({ position: { x: 5, y: 400 } });
+    await this.page.locator(".explorer-folders-view").getByText(name, { exact: true }).dblclick();
+    await this.editor.locator(`.monaco-editor[data-uri$="/${name}"] .view-line`).first().waitFor();
+  }
+
+  async command(title: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.pick(title);
+  }
+
+  async pick(label: string): Promise<void> {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  }
+
+  line(text: string): Locator {
+    return this.editor.locator(".view-line", { hasText: text }).first();
+  }
+
+  /** Clicks in `word`, on the line that holds `text`. */
+  async placeCursor(text: string, word: string): Promise<void> {
+    await this.line(text).getByText(word).first().click({ force: true });
+  }
+
+  async showHover(text: string, word: string): Promise<Locator> {
+    await this.placeCursor(text, word);
+    await this.command("Show or Focus Hover");
+    return this.page.locator(".monaco-hover:not(.hidden)");
+  }
+
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}.png`) });
+  }
+}
+
+async function listeningAddress(output: NodeJS.ReadableStream): Promise<string> {
+  for await (const line of createInterface(output)) {
+    const address = /http:\/\/127\.0\.0\.1:\d+/.exec(line)?.[0];
+    if (address) {
+      output.resume();
+      return address;
+    }
+  }
+  throw new Error("code-server ended before it listened.");
+}

@@ -1,0 +1,39 @@
+type Child = Node | string | false | null;
+
+/** The only way that the panel makes elements. Strings become text nodes, so nothing from a shader is ever markup. */
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  className: string,
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children.filter((child) => child !== false && child !== null));
+  return made;
+}
+
+export function button(className: string, onClick: () => void, ...children: Child[]): HTMLButtonElement {
+  const made = element("button", className, ...children);
+  made.addEventListener("click", onClick);
+  return made;
+}
+
+/** A row of tabs, of which `initial` is chosen at once. */
+export function tabs<Item>(
+  className: string,
+  items: Item[],
+  initial: Item,
+  label: (item: Item) => Child[],
+  onChoose: (item: Item) => void,
+): HTMLElement {
+  const buttons = items.map((item) => button("", () => choose(item), ...label(item)));
+  function choose(item: Item): void {
+    buttons.forEach((tab, index) => (tab.ariaSelected = String(items[index] === item)));
+    onChoose(item);
+  }
+  for (const tab of buttons) tab.role = "tab";
+  const row = element("div", className, ...buttons);
+  row.role = "tablist";
+  choose(initial);
+  return row;
+}
