@@ -37,10 +37,10 @@ class BadInput(Failure):
 def _macros(ctx: click.Context, parameter: click.Parameter, given: Sequence[str]) -> tuple[tuple[str, str], ...]:
     macros = []
     for definition in given:
-        name, equals, value = definition.partition("=")
+        name, _, value = definition.partition("=")
         if not name.partition("(")[0].isidentifier():
             raise click.BadParameter(f"{name!r} is not a macro name")
-        macros.append((name, value if equals else "1"))
+        macros.append((name, value))  # empty without a value, as in slangc
     return tuple(macros)
 
 
