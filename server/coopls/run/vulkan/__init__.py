@@ -1,0 +1,35 @@
+"""The Vulkan back end. Calling either function loads a driver, so only the run's child process does."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from coopc.devices.profile import DeviceProfile
+
+if TYPE_CHECKING:
+    from coopls.run.dispatch import Dispatch, Outcome
+
+DeviceKind = Literal["other", "integrated", "discrete", "virtual", "cpu"]  # in the order of VkPhysicalDeviceType
+
+
+class LocalDevice(NamedTuple):
+    """`obstacle` says why the device can run no kernel at all, if that is so."""
+
+    index: int  # type: ignore[assignment]
+    kind: DeviceKind
+    profile: DeviceProfile
+    obstacle: str | None = None
+
+
+def list_devices() -> list[LocalDevice]:
+    """Raises `RunError` if there is no loader or no device."""
+    from coopls.run.vulkan.physical import physical_devices
+
+    return [physical.description for physical in physical_devices()]
+
+
+def execute(dispatch: Dispatch, device_index: int) -> Outcome:
+    """Raises `RunError`. The module may come from any compiler that keeps the kernel's bindings and layouts."""
+    from coopls.run.vulkan.launch import launch
+
+    return launch(dispatch, device_index)
