@@ -1,0 +1,20 @@
+"""coopls.toml and `//@` comments."""
+
+from coopls.settings.assistance import Completion, Hover, completions, hover
+from coopls.settings.document import CONFIG_NAME
+from coopls.settings.layers import Overrides, RunSettings, Settings, find_config, resolve
+from coopls.settings.writing import insertions
+
+__all__ = [
+    "CONFIG_NAME",
+    "Completion",
+    "Hover",
+    "Overrides",
+    "RunSettings",
+    "Settings",
+    "completions",
+    "find_config",
+    "hover",
+    "insertions",
+    "resolve",
+]

@@ -1,0 +1,107 @@
+"""Completion and hover inside settings, in offsets and plain text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from coopc.source.files import Files
+from coopls.settings.document import Document
+from coopls.settings.outline import KeyPath, Outline, key_text
+from coopls.settings.schema import Setting, setting_at
+
+KernelNames = Mapping[str, Sequence[str]]
+
+
+class Completion(NamedTuple):
+    """`text` replaces the file's characters `start` up to `end`. `documentation` is Markdown."""
+
+    label: str
+    text: str
+    documentation: str
+    is_key: bool
+    start: int
+    end: int
+
+
+class Hover(NamedTuple):
+    markdown: str
+    start: int
+    end: int
+
+
+def completions(files: Files, path: str, offset: int, names: KernelNames | None = None) -> list[Completion] | None:
+    """None outside the settings. `names` has the shader's own `buffers`, `values`, `constants` and `entries`."""
+    document = Document(files.read(path))
+    cursor = document.text_offset(offset)
+    if cursor is None:
+        return None
+    typed = Outline(document.text[:cursor]).last_token
+    if typed.startswith("#"):
+        return []
+    typed = typed if re.fullmatch(r"""[\w-]+|"[^"]*|'[^']*""", typed) else ""
+    quote = typed[:1].strip("-_") if typed[:1] in "\"'" else ""
+    rest = re.match(r"[\w-]*" + (f"{quote}?" if quote else ""), document.text[cursor:])
+    start, end = offset - len(typed), offset + (rest.end() if rest else 0)
+    before = Outline(document.text[: cursor - len(typed)])
+    setting = setting_at(before.path)
+    if setting is None or before.expects == "nothing":
+        return []
+    if before.expects == "value":
+        return [Completion(text.strip('"'), text, doc, False, start, end) for text, doc in _values(setting).items()]
+    has_value = document.text[cursor + end - offset :].lstrip(" \t")[:1] in ("=", ".")
+    offered = []
+    for name, documentation in _keys(setting, before.path, names or {}).items():
+        child = setting.child(name)
+        is_table = child is not None and child.kinds == ("table",)
+        if before.expects == "header" and not is_table:
+            continue
+        if (given := before.values.get((*before.path, name))) and given.form != "header":
+            continue
+        text = key_text((name,)) + ("" if before.expects == "header" or has_value else " = ")
+        offered.append(Completion(name, text, documentation, True, start, end))
+    return offered
+
+
+def _keys(setting: Setting, path: KeyPath, names: KernelNames) -> Mapping[str, str]:
+    if setting.keys:
+        return {name: _describe((name,), child) for name, child in setting.keys.items()}
+    if setting.names:
+        return setting.names()
+    return dict.fromkeys(names.get(str(path[-1]), ()), setting.member.summary if setting.member else "")
+
+
+def _values(setting: Setting) -> dict[str, str]:
+    if setting.kinds == ("list",) and setting.member:
+        return {f"[{text}]": documentation for text, documentation in _values(setting.member).items()}
+    values = {f'"{word}"': meaning for word, meaning in (setting.words() if setting.words else {}).items()}
+    return values | ({"true": "", "false": ""} if setting.kinds == ("bool",) else {})
+
+
+def _describe(path: KeyPath, setting: Setting) -> str:
+    example = f"\n\n```toml\n{key_text(path[-1:])} = {setting.example}\n```" if setting.example else ""
+    return setting.summary + example
+
+
+def hover(files: Files, path: str, offset: int) -> Hover | None:
+    document = Document(files.read(path))
+    cursor = document.text_offset(offset)
+    if cursor is None:
+        return None
+    for key in document.outline.keys:
+        if key.start <= cursor <= key.end and (markdown := _key_markdown(key.path)):
+            return Hover(markdown, *document.location(key.start, key.end)[1:])
+    for key_path, (start, end, _) in document.outline.values.items():
+        setting = setting_at(key_path) if start <= cursor < end else None
+        if setting and setting.words and (meaning := setting.words().get(document.text[start + 1 : end - 1])):
+            return Hover(meaning, *document.location(start, end)[1:])
+    return None
+
+
+def _key_markdown(path: KeyPath) -> str | None:
+    """Only the schema's own words go into it, never a name that the user chose."""
+    parent, setting = setting_at(path[:-1]), setting_at(path)
+    if parent is None or setting is None:
+        return None
+    if parent.names:
+        return parent.names().get(str(path[-1]))
+    return _describe(path, setting) if parent.keys else setting.summary or parent.summary

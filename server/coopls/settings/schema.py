@@ -1,0 +1,270 @@
+"""Every setting, once: what it takes and what it means. Validation, completion, hover and the manual all read this."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+from coopc.devices.builtin import BUILTIN_PROFILES
+from coopc.ir.types import SCALARS
+from coopls.settings.outline import KeyPath
+
+TARGETS = {
+    "vulkan": "SPIR-V for Vulkan",
+    "optix": "NVIDIA OptiX",
+    "cuda": "CUDA",
+    "hlsl": "HLSL for Direct3D 12",
+    "metal": "Apple Metal",
+}
+LEVELS = {
+    "error": "Fails `check`, `compile` and `run`",
+    "warning": "Reported, and blocks nothing",
+    "information": "A quiet note",
+    "off": "Not reported",
+}
+FILLS = {
+    "zeros": "All 0",
+    "ones": "All 1",
+    "range": "0, 1, 2 and so on from `low`, starting again at `high`",
+    "identity": "1 on the diagonal of the last two dimensions, else 0",
+    "random": "Uniform from `low` up to `high`, and the same in every run",
+}
+LAYOUTS = {
+    "inferencing-optimal": "`CoopVecMatrixLayout.InferencingOptimal`",
+    "training-optimal": "`CoopVecMatrixLayout.TrainingOptimal`",
+}
+BACK_ENDS = {
+    "auto": "The best Vulkan device that can run the kernel, else the CPU reference",
+    "cpu": "The CPU reference",
+    "vulkan": "The best Vulkan device that can run the kernel, and never the CPU reference",
+}
+REFERENCES = {"cpu": "Compare with the CPU reference", "none": "Compare with nothing"}
+TYPE_ALIASES = {
+    **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 64)},
+    **{"int32": "int", "uint32": "uint", "int32_t": "int", "uint32_t": "uint"},
+    **{"float16": "half", "float32": "float", "float64": "double", "bfloat16": "BFloat16"},
+    **{"float8_e4m3fn": "FloatE4M3", "float8_e5m2": "FloatE5M2"},
+}
+
+Kind = Literal["table", "list", "word", "text", "bool", "number", "count", "natural", "formula", "reference", "data"]
+
+
+class Setting(NamedTuple):
+    """A value is of one of `kinds`. A `word` is among `words`. A table has fixed `keys`, or any names with `member`s."""
+
+    kinds: tuple[Kind, ...]
+    summary: str = ""
+    example: str = ""
+    keys: Mapping[str, "Setting"] | None = None
+    member: "Setting | None" = None
+    words: Callable[[], Mapping[str, str]] | None = None
+    names: Callable[[], Mapping[str, str]] | None = None  # all the names that a table with `member`s allows
+    lengths: tuple[int, int] | None = None
+    required: tuple[str, ...] = ()
+
+    def child(self, key: str | int) -> "Setting | None":
+        return self.keys.get(key) if self.keys is not None and isinstance(key, str) else self.member
+
+
+def device_names() -> dict[str, str]:
+    built_in = {name: profile.description for name, profile in BUILTIN_PROFILES.items()}
+    return {"local": "The Vulkan devices of this machine", **built_in}
+
+
+def _rule_names() -> dict[str, str]:
+    from coopc.rules import catalogue
+
+    return {code: rule.title for code, rule in catalogue().items()}
+
+
+def _type_names() -> dict[str, str]:
+    names = {name: f"{scalar.bits} bits" for name, scalar in SCALARS.items() if scalar.kind != "bool"}
+    return names | {alias: f"The same as `{name}`" for alias, name in TYPE_ALIASES.items()}
+
+
+def _sizes(summary: str, example: str, most: int) -> Setting:
+    return Setting(("list", "count", "formula"), summary, example, member=_SIZE, lengths=(1, most))
+
+
+def _names(summary: str, example: str, member: Setting) -> Setting:
+    return Setting(("table",), summary, example, member=member)
+
+
+_SIZE = Setting(("count", "formula"))
+_TYPE = Setting(("word",), words=_type_names)
+_LAYOUT = Setting(("word",), words=lambda: LAYOUTS)
+_TOLERANCE = Setting(
+    ("number", "table"),
+    "An element may be off by `absolute + relative * abs(expected)`. One number is relative to that magnitude plus the "
+    "buffer's median magnitude. The default follows the element type.",
+    "{ relative = 1e-3, absolute = 1e-5 }",
+    keys={
+        "relative": Setting(("number",), "The share of the expected value that an element may be off by.", "1e-3"),
+        "absolute": Setting(("number",), "The amount that any element may be off by.", "1e-5"),
+    },
+)
+
+_MATRIX = Setting(
+    ("table",),
+    keys={
+        "offset": Setting(("natural", "formula"), "Where the matrix starts, in bytes. 0 by default.", "4096"),
+        "shape": Setting(("list",), "Rows and columns.", "[32, 16]", member=_SIZE, lengths=(2, 2)),
+        "type": _TYPE._replace(summary="The matrix's element type. By default the buffer's.", example='"half"'),
+        "layout": _LAYOUT._replace(summary="The layout that the kernel sees.", example='"training-optimal"'),
+    },
+    required=("shape", "layout"),
+)
+
+BUFFER = Setting(
+    ("table",),
+    "How this buffer starts, and how it is checked.",
+    '{ shape = [128, 64], fill = "random" }',
+    keys={
+        "shape": _sizes("The size in elements, outermost first. A file or `data` gives its own.", "[128, 64]", 8),
+        "type": _TYPE._replace(
+            summary="Treat the bytes as this scalar type, which `shape` then counts. For byte-address and packed buffers.",
+            example='"half"',
+        ),
+        "fill": Setting(
+            ("word", "number"),
+            "A pattern, or a constant. By default random if the kernel reads the buffer, else zeros.",
+            '"random"',
+            words=lambda: FILLS,
+        ),
+        "low": Setting(("number",), "The least value of a `random` or `range` fill.", "-1.0"),
+        "high": Setting(("number",), "The end of a `random` or `range` fill, which it stays below.", "1.0"),
+        "seed": Setting(("natural",), "Chooses other `random` values. Each buffer has its own sequence.", "7"),
+        "data": Setting(
+            ("data",), "The elements themselves: numbers, nested lists, or a table per struct.", "[1, 2, 3]"
+        ),
+        "file": Setting(("text",), "A `.npy`, `.safetensors` or raw `.bin` file with the elements.", '"weights.npy"'),
+        "tensor": Setting(
+            ("text",), "Which tensor of a `.safetensors` file. By default the buffer's name.", '"fc1.weight"'
+        ),
+        "layout": _LAYOUT._replace(
+            summary="The buffer is one row-major matrix, which is converted to this layout for the kernel, and back.",
+            example='"inferencing-optimal"',
+        ),
+        "matrices": Setting(
+            ("list",),
+            "As `layout`, for several matrices in one buffer.",
+            '[{ offset = 0, shape = [32, 16], layout = "training-optimal" }]',
+            member=_MATRIX,
+        ),
+        "expected": Setting(("text", "data"), "A file, or a list, of what the buffer must hold afterwards.", '"c.npy"'),
+        "tolerance": _TOLERANCE,
+        "compare": Setting(("bool",), "`false` leaves the buffer out of the verdict, as for scratch space.", "false"),
+    },
+)
+
+_LAUNCH = {
+    "groups": _sizes("How many workgroups to dispatch in X, Y and Z.", '["n / TILE", 8]', 3),
+    "threads": _sizes("Instead of `groups`: how many threads, rounded up to whole workgroups.", "4096", 3),
+    "values": _names(
+        "Uniforms, push constants and specialization constants, by name. A value is a number, a list, a table, "
+        'arithmetic in quotes, or `"&name"` for the address of a buffer.',
+        "{ sizes = { m = 128, n = 128 } }",
+        Setting(("number", "bool", "text", "data", "table")),
+    ),
+    "buffers": _names("Buffers and pointers, by name.", '{ a = { shape = [128, 64], fill = "random" } }', BUFFER),
+    "reference": Setting(
+        ("word", "reference"),
+        "What the results are compared with: `cpu`, `none`, or a Python function as `FILE.py:NAME`.",
+        '"gemm.py:expected"',
+        words=lambda: REFERENCES,
+    ),
+    "tolerance": _TOLERANCE,
+    "operations": Setting(("number", "formula"), "Operations in one dispatch, to report TFLOP/s.", '"2 * m * n * k"'),
+    "subgroup_size": Setting(("count",), "Lanes in a subgroup. By default the device's, or 32 on the CPU.", "32"),
+    "on": Setting(
+        ("word", "natural"),
+        "Where to run: `auto`, `cpu`, `vulkan` or a device's index.",
+        '"cpu"',
+        words=lambda: BACK_ENDS,
+    ),
+    "repeats": Setting(("count",), "How many dispatches to time. By default 20 on a GPU, 3 on lavapipe.", "50"),
+    "timeout": Setting(("count",), "Seconds that each stage of a run may take. 60 by default.", "300"),
+}
+
+_MACROS = _names(
+    "Macros, as `-D` defines them. `true` is 1 and `false` is 0.", "{ TILE = 16 }", Setting(("number", "bool", "text"))
+)
+_CONSTANTS = _names("Specialization constants, by name.", "{ kTile = 16 }", Setting(("number", "bool")))
+
+ROOT = Setting(
+    ("table",),
+    keys={
+        "include_paths": Setting(
+            ("list",), "Folders searched by `#include` and `import`.", '["include"]', member=Setting(("text",))
+        ),
+        "macros": _MACROS,
+        "constants": _CONSTANTS,
+        "variants": _names(
+            "Named sets of macros and constants, to switch between.",
+            "{ wide = { macros = { TILE = 32 } } }",
+            Setting(("table",), "A set of macros and constants.", keys={"macros": _MACROS, "constants": _CONSTANTS}),
+        ),
+        "variant": Setting(("text",), "The variant in use, unless `--variant` or the editor picks another.", '"wide"'),
+        "targets": Setting(
+            ("list",),
+            "The targets whose rules are checked. By default `vulkan`.",
+            '["vulkan", "optix"]',
+            member=Setting(("word",), words=lambda: TARGETS),
+        ),
+        "devices": Setting(
+            ("list",),
+            "The devices whose shapes, features and limits are checked: built-in names, JSON files, or `local`.",
+            '["nvidia-ada", "local"]',
+            member=Setting(("word", "text"), words=device_names),
+        ),
+        "rules": Setting(
+            ("table",),
+            "Changes the level of rules, by code: `error`, `warning`, `information` or `off`.",
+            '{ discarded-result = "error" }',
+            member=Setting(("word",), words=lambda: LEVELS),
+            names=_rule_names,
+        ),
+        "run": Setting(
+            ("table",),
+            "How Run dispatches the kernel.",
+            keys={
+                **_LAUNCH,
+                "entries": _names(
+                    "Any of these settings again, for one entry point.",
+                    "{ train = { groups = 4 } }",
+                    Setting(("table",), "Run settings for this entry point alone.", keys=_LAUNCH),
+                ),
+            },
+        ),
+    },
+)
+
+# Of each set, a table takes at most one, and it displaces the others of the layers below.
+ALTERNATIVES = (("groups", "threads"), ("fill", "data", "file"), ("layout", "matrices"))
+
+# What people who know other tools try first.
+SYNONYMS = {
+    "defines": "macros",
+    "define": "macros",
+    "includes": "include_paths",
+    "include": "include_paths",
+    "search_paths": "include_paths",
+    "dispatch": "groups",
+    "flops": "operations",
+    "uniforms": "values",
+    "push_constants": "values",
+    "size": "shape",
+    "count": "shape",
+    "dtype": "type",
+    "path": "file",
+    "min": "low",
+    "max": "high",
+    "value": "fill",
+    "rtol": "relative",
+    "atol": "absolute",
+}
+
+
+def setting_at(path: KeyPath) -> Setting | None:
+    setting: Setting | None = ROOT
+    for key in path:
+        setting = setting and setting.child(key)
+    return setting
