@@ -1,0 +1,16 @@
+"""The CPU reference: an interpreter of the IR that is also a sanitizer."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from coopls.run.dispatch import Dispatch, Outcome
+
+
+def execute(dispatch: Dispatch) -> Outcome:
+    """Runs the dispatch once, and leaves its allocations unchanged. Raises `RunError` for what it cannot interpret."""
+    # Imported late so that `codes` can be read without NumPy.
+    from coopls.run.reference.launch import launch
+
+    return launch(dispatch)

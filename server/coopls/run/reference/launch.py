@@ -1,0 +1,70 @@
+"""Splits a dispatch into batches of workgroups, and runs each."""
+
+import math
+import time
+
+import numpy as np
+
+from coopc.ir.nodes import Global, Program, operations
+from coopc.ir.types import CoopMatrix, CoopVector, Scope, Type
+from coopls.run.dispatch import Dispatch, Outcome, RunError
+from coopls.run.reference.lanes import Geometry, Lanes
+from coopls.run.reference.machine import Machine
+from coopls.run.reference.operations import HANDLERS
+from coopls.run.reference.state import Groupshared, Run, groupshared_bytes
+from coopls.run.reference.values import blank, leaves
+
+DEFAULT_SUBGROUP_SIZE = 32
+_SUBGROUP_SIZES = (1, 2, 4, 8, 16, 32, 64, 128)
+_MAX_INVOCATIONS = 1024
+
+# A batch is wide enough to hide the interpreter's cost per operation, and small enough to stay near the cache.
+_BATCH_LANES = 16_384
+_BATCH_SCALARS = 1 << 19
+# Lanes that retry a compare-exchange succeed one at a time, which is quadratic in the batch.
+_CONTENDED_BATCH_LANES = 512
+
+
+def launch(dispatch: Dispatch) -> Outcome:
+    started = time.perf_counter()
+    program, geometry = dispatch.program, _geometry(dispatch)
+    run = Run(dispatch, geometry)
+    total, step = math.prod(geometry.groups), _groups_per_batch(program, geometry)
+    with np.errstate(all="ignore"):
+        for first in range(0, total, step):
+            count = min(step, total - first)
+            machine = Machine(run, HANDLERS, Lanes.of_groups(geometry, first, count), Groupshared(geometry, count))
+            machine.enter(program.kernel.root, ())
+    if run.unprinted:
+        run.printed.append(f"... and {run.unprinted:,} more\n")
+    buffers = {name: run.memory.contents(region) for name, region in run.regions.items()}
+    outcome = Outcome(buffers, [time.perf_counter() - started], list(run.findings.values()), run.printed)
+    if run.memory.reach is not None:
+        outcome.reach = {name: int(run.memory.reach[region]) for name, region in run.regions.items()}
+    return outcome
+
+
+def _geometry(dispatch: Dispatch) -> Geometry:
+    kernel = dispatch.program.kernel
+    x, y, z = (int(size) for size in kernel.workgroup_size or (1, 1, 1))
+    geometry = Geometry(
+        dispatch.groups, (x, y, z), dispatch.subgroup_size or kernel.subgroup_size or DEFAULT_SUBGROUP_SIZE
+    )
+    if geometry.subgroup_size not in _SUBGROUP_SIZES:
+        raise RunError(f"the subgroup size must be a power of two from 1 to 128, not {geometry.subgroup_size}")
+    if not 0 < geometry.invocations <= _MAX_INVOCATIONS:
+        raise RunError(f"a workgroup must have 1 to {_MAX_INVOCATIONS} invocations, not {geometry.invocations}")
+    return geometry
+
+
+def _groups_per_batch(program: Program, geometry: Geometry) -> int:
+    ops = [op for function in program.functions.values() for op in operations(function.body)]
+    globals_ = {operand for op in ops for operand in op.operands if isinstance(operand, Global)}
+    types: set[Type] = {op.type for op in ops if isinstance(op.type, CoopMatrix | CoopVector)}
+    types |= {variable.type.pointee for function in program.functions.values() for variable in function.variables}
+    types |= {each.type.pointee for each in globals_ if each.type.space == "Private" and not each.initialiser}
+    per_lane = max((leaf.size for type in types for leaf in leaves(blank(type, geometry))), default=1)
+    shared = sum(groupshared_bytes(each) for each in globals_ if each.type.space == "Workgroup")
+    width = geometry.width(Scope.Workgroup)
+    lanes = _CONTENDED_BATCH_LANES if any(op.code == "atomic_compare_exchange" for op in ops) else _BATCH_LANES
+    return max(1, min(lanes // width, _BATCH_SCALARS // max(per_lane * width, shared // 2, 1)))
