@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from coopc.ir import layout as layouts
-from coopc.ir.nodes import Constant, Function, Global, Kernel, Op, Value, operations
+from coopc.ir.nodes import Block, Constant, Function, Global, Kernel, Op, Value, child_blocks, operations
 from coopc.ir.types import (
     BFLOAT16,
     FLOAT16,
@@ -183,6 +183,25 @@ def typed_places(function: Function) -> Iterator[tuple[Type, Span]]:
     yield from ((parameter.type, parameter.span) for parameter in function.parameters)
     yield from ((variable.type, variable.span) for variable in function.variables)
     yield function.result, function.span
+    yield from _branch_types(function.body)
+
+
+def _branch_types(block: Block) -> Iterator[tuple[Type, Span]]:
+    for statement in block:
+        if not isinstance(statement, Op):
+            for slot in ("selector", "condition", "repeat", "value"):
+                if (value := getattr(statement, slot, None)) is not None:
+                    yield from ((type, statement.span) for type in _value_types(value))
+            for child in child_blocks(statement):
+                yield from _branch_types(child)
+
+
+def _value_types(value: Value) -> Iterator[Type]:
+    yield value.type
+    if isinstance(value, SpecConstant):
+        for operand in value.operands:
+            if isinstance(operand, SpecConstant):
+                yield from _value_types(operand)
 
 
 def function_needs(function: Function) -> dict[Need, tuple[str, Span]]:
@@ -255,7 +274,9 @@ def _instruction_needs(op: Op) -> Iterator[Reasoned]:
         if isinstance(scope, Constant) and scope.value == Scope.Device:
             yield capability("VulkanMemoryModelDeviceScope", "a coherent access at device scope")
     for operand in op.operands:
-        if isinstance(operand.type, Pointer) and operand.type.layout:
+        if isinstance(operand, SpecConstant):
+            yield from (need for type in _value_types(operand) for need in type_needs(type))
+        elif isinstance(operand.type, Pointer) and operand.type.layout:
             yield from _binding_needs(op, operand, operand.type, operand.type.layout)
 
 
@@ -336,7 +357,9 @@ def _binding_needs(op: Op, operand: Value, pointer: Pointer, layout: Layout) -> 
             yield capability(f"{kind}ArrayNonUniformIndexing", "a non-uniform index into an array of buffers")
         elif op.code == "access" and not isinstance(op.operands[1], Constant | SpecConstant):
             yield capability(f"{kind}ArrayDynamicIndexing", "a variable index into an array of buffers")
-    elif isinstance(pointer.pointee, Bytes):
+    elif isinstance(pointer.pointee, Bytes) or (
+        op.code.startswith(("matrix_", "vector_")) and operand is op.get("memory")
+    ):
         for leaf in leaf_types(viewed_type(op)):
             if isinstance(leaf, Scalar) and leaf.bits < 32:
                 yield from type_needs(Pointer(leaf, pointer.space, layout))

@@ -1,0 +1,103 @@
+"""From programs to a SPIR-V 1.6 module."""
+
+from collections.abc import Iterable, Sequence
+
+from coopc.analysis.capabilities import names, program_requirements
+from coopc.ir.nodes import Function, Program, operations
+from coopc.ir.types import UINT32, VOID, SpecConstant
+from coopc.khronos import grammar
+from coopc.spirv.arithmetic import convert
+from coopc.spirv.binary import encode_string
+from coopc.spirv.builder import encode
+from coopc.spirv.functions import emit_function
+from coopc.spirv.module import Locate, Module, Uses
+from coopc.spirv.writer import Writer, number, scalar_of
+
+
+def entry_point_names(programs: Sequence[Program]) -> list[str]:
+    return ["main"] if len(programs) == 1 else [program.kernel.name for program in programs]
+
+
+def emit_module(programs: Sequence[Program], locate: Locate | None = None) -> bytes:
+    """With `locate`, instructions carry their source lines. The programs must be free of errors."""
+    requirements = program_requirements(programs)
+    capabilities = names(requirements.capabilities)
+    functions = {key: function for program in programs for key, function in program.functions.items()}
+    has_vulkan_model = "VulkanMemoryModel" in capabilities
+    module = Module(functions, locate, has_vulkan_model, has_vulkan_model and _orders_buffers(functions.values()))
+    for program in programs:  # a matrix of workgroup scope must be declared after the workgroup's size
+        for size in _specialized_size(program):
+            module.declarations.size(size)
+    uses = {key: Uses({}, {}) for key in functions}
+    for key, function in functions.items():
+        emit_function(Writer(module, uses[key]), function)
+    for program, name in zip(programs, entry_point_names(programs), strict=True):
+        _entry_point(module, program, name, [uses[key] for key in program.functions])
+    return module.builder.finish(
+        capabilities,
+        names(requirements.extensions),
+        "PhysicalStorageBuffer64" if "PhysicalStorageBufferAddresses" in capabilities else "Logical",
+        "Vulkan" if has_vulkan_model else "GLSL450",
+    )
+
+
+def _orders_buffers(functions: Iterable[Function]) -> bool:
+    return any(
+        op.code == "spirv_asm" or (op.code.endswith("_barrier") and number(op.operands[-1]) & 2)
+        for function in functions
+        for op in operations(function.body)
+    )
+
+
+def _specialized_size(program: Program) -> tuple[int | SpecConstant, ...]:
+    size = program.kernel.workgroup_size or ()
+    return size if any(isinstance(each, SpecConstant) for each in size) else ()
+
+
+def _entry_point(module: Module, program: Program, name: str, uses: list[Uses]) -> None:
+    builder = module.builder
+    variables = {variable: None for each in uses for variable in each.variables}
+    function = _with_prologue(module, program, variables)
+    model = grammar.value("ExecutionModel", "GLCompute")
+    builder.entry_points += encode("OpEntryPoint", model, function, *encode_string(name), *variables)
+    size: tuple[str, tuple[int, ...]]
+    if specialized := _specialized_size(program):
+        size = (
+            "OpExecutionModeId",
+            (grammar.value("ExecutionMode", "LocalSizeId"), *map(module.declarations.size, specialized)),
+        )
+    else:
+        size = (
+            "OpExecutionMode",
+            (grammar.value("ExecutionMode", "LocalSize"), *map(int, program.kernel.workgroup_size or (1, 1, 1))),
+        )
+    for opcode, words in dict.fromkeys([size, *(mode for each in uses for mode in each.execution_modes)]):
+        builder.execution_modes += encode(opcode, function, *words)
+
+
+def _with_prologue(module: Module, program: Program, variables: dict[int, None]) -> int:
+    """The kernel's function, or one that calls it after filling the variables that no constant can initialise."""
+    root = module.function_ids[program.kernel.root]
+    size_variable, size_type = module.builtins.get("WorkgroupSize", (0, UINT32))
+    late = {id: source.initialiser for id, source in module.late_initialisers.items() if id in variables}
+    if not late and size_variable not in variables:
+        return root
+    writer = Writer(module, Uses({}, {}))
+    for variable, initialiser in late.items():
+        assert initialiser
+        writer.do("OpStore", variable, writer.value(initialiser))
+    if size_variable in variables:
+        sizes = [
+            convert(
+                writer,
+                module.declarations.size(each),
+                each.type if isinstance(each, SpecConstant) else UINT32,
+                scalar_of(size_type),
+            )
+            for each in program.kernel.workgroup_size or (1, 1, 1)
+        ]
+        writer.do("OpStore", size_variable, writer.construct(size_type, sizes))
+    writer.emit("OpFunctionCall", VOID, root)
+    writer.terminate("OpReturn")
+    writer.finish(function := module.builder.new_id(), f"{program.kernel.name}_start", VOID)
+    return function

@@ -1,0 +1,110 @@
+"""What the functions of one module share: declarations, global variables and the memory model."""
+
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from coopc.ir.nodes import Function, FunctionKey, Global
+from coopc.ir.types import Array, Layout, Pointer, Scope, Struct, Type
+from coopc.khronos import grammar
+from coopc.source.diagnostics import Range
+from coopc.source.spans import Span
+from coopc.spirv.builder import Builder
+from coopc.spirv.declarations import Declarations
+
+Locate = Callable[[Span], Range]
+
+
+class Uses(NamedTuple):
+    """What an entry point must list if it reaches a function."""
+
+    variables: dict[int, None]
+    execution_modes: dict[tuple[str, tuple[int, ...]], None]
+
+
+class Module:
+    def __init__(
+        self,
+        functions: dict[FunctionKey, Function],
+        locate: Locate | None,
+        has_vulkan_model: bool,
+        orders_buffers: bool,
+    ) -> None:
+        """`orders_buffers` says whether any barrier may cover buffer memory."""
+        self.builder = Builder()
+        self.declarations = Declarations(self.builder)
+        self.functions = functions
+        self.locate = locate
+        self.has_vulkan_model = has_vulkan_model
+        self.orders_buffers = orders_buffers
+        self.function_ids = {key: self.builder.new_id() for key in functions}
+        self.adapters: dict[Hashable, tuple[int, list[int]]] = {}
+        self.late_initialisers: dict[int, Global] = {}  # those that take instructions to compute
+        self.builtins: dict[str, tuple[int, Type]] = {}
+        self._views: dict[Global, dict[int, int]] = {}
+
+    def scope(self, scope: int) -> int:
+        """What the older memory model calls device scope is queue-family scope in Vulkan's."""
+        if scope in (Scope.Device, Scope.QueueFamily):
+            scope = Scope.QueueFamily if self.has_vulkan_model else Scope.Device
+        return self.declarations.uint(scope)
+
+    def new_variable(self, space: str, type: int, name: str, *initialiser: int) -> int:
+        pointer = self.declarations.pointer(space, type)
+        result = self.builder.define("OpVariable", grammar.value("StorageClass", space), *initialiser, type=pointer)
+        self.builder.name(result, name)
+        return result
+
+    def builtin(self, name: str, type: Type) -> tuple[int, Type]:
+        """The one variable for a built-in, and the type that it was first asked for with."""
+        name = grammar.canonical("BuiltIn", name)
+        if name not in self.builtins:
+            is_input = name != "WorkgroupSize"  # which is no variable in SPIR-V, so each entry point fills one in
+            variable = self.new_variable("Input" if is_input else "Private", self.declarations.type(type), name)
+            if is_input:
+                self.builder.decorate(variable, "BuiltIn", grammar.value("BuiltIn", name))
+            self.builtins[name] = variable, type
+        return self.builtins[name]
+
+    def variable(self, source: Global, contents: Type, layout: Layout | None) -> int:
+        """The variable through which a global, or each binding of an array of them, is seen as `contents`."""
+        views = self._views.setdefault(source, {})
+        form = self.declarations.stored(contents, layout, is_block=isinstance(contents, Struct))
+        if form not in views:
+            views[form] = self._bound_variable(source, contents, layout) if layout else self._own_variable(source)
+            if len(views) > 1 and source.is_writable:
+                for view in views.values():
+                    self.builder.decorate(view, "Aliased")
+        return views[form]
+
+    def _own_variable(self, source: Global) -> int:
+        initialiser = self.declarations.constant(source.initialiser) if source.initialiser else None
+        type = self.declarations.type(source.type.pointee)
+        result = self.new_variable(source.type.space, type, source.name, *([initialiser] if initialiser else []))
+        self.allow_aliasing(result, source.type.pointee)
+        if source.initialiser and not initialiser:
+            self.late_initialisers[result] = source
+        return result
+
+    def _bound_variable(self, source: Global, contents: Type, layout: Layout) -> int:
+        type = self.declarations.stored(contents, layout, is_block=True)
+        if source.descriptors and isinstance(source.type.pointee, Array):
+            type = self.declarations.array(type, source.type.pointee.count)
+        result = self.new_variable(source.type.space, type, source.name)
+        if source.type.space != "PushConstant":
+            self.builder.decorate(result, "DescriptorSet", source.descriptor_set or 0)
+            self.builder.decorate(result, "Binding", source.binding or 0)
+        if source.type.space == "StorageBuffer" and not source.is_writable:
+            self.builder.decorate(result, "NonWritable")
+        if source.is_coherent and not self.has_vulkan_model:
+            self.builder.decorate(result, "Coherent")
+        return result
+
+    def allow_aliasing(self, target: int, held: Type, decoration: str = "AliasedPointer") -> None:
+        """Whatever holds physical pointers must say whether they may alias."""
+        while isinstance(held, Array):
+            held = held.element
+        if isinstance(held, Pointer):
+            if held.space == "PhysicalStorageBuffer":
+                self.builder.decorate(target, decoration)
+            else:
+                self.allow_aliasing(target, held.pointee)
