@@ -2,14 +2,23 @@
 
 from collections.abc import Iterator
 
-from coopc.analysis.needs import FLOATS_BY_BITS, Need, Reasoned, atomic_needs, capability, enabling_needs, type_needs
+from coopc.analysis.needs import (
+    FLOATS_BY_BITS,
+    Need,
+    Reasoned,
+    atomic_needs,
+    capability,
+    enabling_needs,
+    is_extended_type,
+    type_needs,
+)
 from coopc.ir.nodes import AsmInstruction, Constant, Op
 from coopc.ir.types import INTEGERS, Pointer, Scope, Type, element_of
 from coopc.khronos import grammar
 from coopc.khronos.operands import Mismatch, Slot, Written, instruction, match_operands
 
 _WRITTEN_KINDS = {"word": "word", "literal": "number", "string": "string"}
-_ATOMIC_KINDS = {"OpAtomicFAddEXT": "Add", "OpAtomicFMinEXT": "MinMax", "OpAtomicFMaxEXT": "MinMax"}
+ATOMIC_KINDS = {"OpAtomicFAddEXT": "Add", "OpAtomicFMinEXT": "MinMax", "OpAtomicFMaxEXT": "MinMax"}
 _INTEGER_DOTS = ("OpSDot", "OpUDot", "OpSUDot")
 
 
@@ -76,13 +85,13 @@ def _typed_needs(line: AsmInstruction, slots: list[Slot], types: list[Type | Non
     """Needs that depend on types, which the grammar cannot express."""
     opcode, reason = line.opcode, f"`{line.opcode}`"
     if opcode in ("OpTypeInt", "OpTypeFloat") and not (opcode == "OpTypeFloat" and len(slots) > 2):
-        scalars = INTEGERS if opcode == "OpTypeInt" else FLOATS_BY_BITS.values()
-        yield from (need for scalar in scalars if scalar.bits == slots[1].number for need in type_needs(scalar))
+        choices = INTEGERS if opcode == "OpTypeInt" else FLOATS_BY_BITS.values()
+        yield from (need for scalar in choices if scalar.bits == slots[1].number for need in type_needs(scalar))
     elif opcode.startswith("OpAtomic"):
         pointer = next((type for type in types if isinstance(type, Pointer)), None)
         if type := pointer.pointee if pointer else types[0]:
             is_shared = pointer is not None and pointer.space == "Workgroup"
-            yield from atomic_needs(type, is_shared, _ATOMIC_KINDS.get(opcode, ""))
+            yield from atomic_needs(type, is_shared, ATOMIC_KINDS.get(opcode, ""))
     elif opcode.startswith(_INTEGER_DOTS):
         operand = types[2]
         is_packed = slots[-1].kind == "PackedVectorFormat"
@@ -92,7 +101,5 @@ def _typed_needs(line: AsmInstruction, slots: list[Slot], types: list[Type | Non
         )
     elif opcode == "OpReadClockKHR":
         yield Need("feature", "shaderDeviceClock" if slots[2].number == Scope.Device else "shaderSubgroupClock"), reason
-    elif opcode.startswith("OpGroupNonUniform"):
-        scalars = [scalar for type in types if type and (scalar := element_of(type))]
-        if any(scalar.bits != 32 and scalar.name != "double" for scalar in scalars):
-            yield Need("feature", "shaderSubgroupExtendedTypes"), reason
+    elif opcode.startswith("OpGroupNonUniform") and any(type and is_extended_type(type) for type in types):
+        yield Need("feature", "shaderSubgroupExtendedTypes"), reason

@@ -285,11 +285,16 @@ def _is_float(type: Type) -> bool:
     return scalar is not None and scalar.kind == "float"
 
 
+def is_extended_type(type: Type) -> bool:
+    """Whether wave operations on it are optional in Vulkan."""
+    scalar = element_of(type)
+    return scalar is not None and scalar.bits != 32 and scalar is not FLOAT64
+
+
 def _collective_needs(op: Op) -> Iterator[Reasoned]:
     if op.code.startswith(("wave_", "quad_")) and op.operands:
-        scalar = element_of(op.operands[0].type)
-        if scalar and scalar.bits != 32 and scalar is not FLOAT64:
-            yield feature("shaderSubgroupExtendedTypes", f"a wave operation on `{scalar}`")
+        if is_extended_type(type := op.operands[0].type):
+            yield feature("shaderSubgroupExtendedTypes", f"a wave operation on `{type}`")
         if "cluster" in op.names:
             yield feature("shaderSubgroupRotateClustered", "a clustered rotation")
     elif op.code == "matrix_load_tensor" and op.callee:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from coopc.analysis.capabilities import names, program_requirements
+from coopc.analysis.reflection import entry_point_names
 from coopc.ir.nodes import Function, Program, operations
 from coopc.ir.types import UINT32, VOID, SpecConstant
 from coopc.khronos import grammar
@@ -12,10 +13,6 @@ from coopc.spirv.builder import encode
 from coopc.spirv.functions import emit_function
 from coopc.spirv.module import Locate, Module, Uses
 from coopc.spirv.writer import Writer, number, scalar_of
-
-
-def entry_point_names(programs: Sequence[Program]) -> list[str]:
-    return ["main"] if len(programs) == 1 else [program.kernel.name for program in programs]
 
 
 def emit_module(programs: Sequence[Program], locate: Locate | None = None) -> bytes:

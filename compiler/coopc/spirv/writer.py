@@ -9,6 +9,8 @@ from coopc.ir.types import (
     BOOL,
     UINT32,
     Array,
+    CoopMatrix,
+    CoopVector,
     Layout,
     Pointer,
     Scalar,
@@ -230,9 +232,14 @@ def number(value: Value | None, default: int = 0) -> int:
 
 def with_element(type: Type, element: Scalar) -> Type:
     """A type of the same shape."""
-    if isinstance(type, Scalar):
-        return element
-    return type.__class__(element, *type.field_values()[1:])
+    match type:
+        case Vector():
+            return Vector(element, type.count)
+        case CoopVector():
+            return CoopVector(element, type.count)
+        case CoopMatrix():
+            return CoopMatrix(element, type.scope, type.rows, type.columns, type.use)
+    return element
 
 
 def scalar_of(type: Type) -> Scalar:

@@ -1,0 +1,92 @@
+"""What a host program must know to bind and dispatch a module, as JSON data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from coopc.ir import layout as layouts
+from coopc.ir.nodes import Global, Program, operations
+from coopc.ir.types import Array, Bytes, Layout, Matrix, Pointer, Scalar, SpecConstant, Struct, Type, Vector
+
+FORMAT_VERSION = 1
+
+Json = dict[str, Any]
+
+_KINDS = {"StorageBuffer": "storage_buffer", "Uniform": "uniform_buffer", "PushConstant": "push_constants"}
+
+
+def entry_point_names(programs: Sequence[Program]) -> list[str]:
+    """The names in the module, which are slangc's."""
+    return ["main"] if len(programs) == 1 else [program.kernel.name for program in programs]
+
+
+def reflect(programs: Sequence[Program]) -> Json:
+    return {"version": FORMAT_VERSION, "entry_points": list(map(_entry_point, programs, entry_point_names(programs)))}
+
+
+def _entry_point(program: Program, spirv_name: str) -> Json:
+    kernel = program.kernel
+    used = {each for function in program.functions.values() for op in operations(function.body) for each in op.operands}
+    size = kernel.workgroup_size or (1, 1, 1)
+    return {
+        "name": kernel.name,
+        "spirv_name": spirv_name,
+        "stage": kernel.stage,
+        "workgroup_size": [int(each) for each in size],
+        "workgroup_size_ids": [each.id if isinstance(each, SpecConstant) else None for each in size],
+        "subgroup_size": kernel.subgroup_size,
+        "parameters": [
+            _parameter(each, each.type.layout, each in used) for each in kernel.parameters if each.type.layout
+        ],
+        "specialization_constants": [
+            {"name": each.name, "id": each.id, "type": each.type.name, "value": each.value}
+            for each in kernel.spec_constants
+        ],
+    }
+
+
+def _parameter(source: Global, layout: Layout, is_used: bool) -> Json:
+    contents = source.type.pointee
+    count: int | None = 1
+    if source.descriptors and isinstance(contents, Array):
+        contents, count = contents.element, None if contents.count is None else int(contents.count)
+    is_bound = source.type.space != "PushConstant"
+    return {
+        "name": source.name,
+        "kind": _KINDS[source.type.space],
+        "set": source.descriptor_set or 0 if is_bound else None,
+        "binding": source.binding if is_bound else None,
+        "count": count,
+        "writable": source.type.space == "StorageBuffer" and source.is_writable,
+        "used": is_used,
+        "layout": layout.rule,
+        "type": _type(contents, layout),
+    }
+
+
+def _type(type: Type, layout: Layout) -> Json:
+    if isinstance(type, Bytes):
+        return {"kind": "bytes"}
+    size, alignment, offsets = layouts.extent(type, layout)
+    details: Json
+    match type:
+        case Scalar():
+            details = {"kind": "resource" if type.kind == "handle" else "scalar"}
+        case Vector():
+            details = {"kind": "vector", "element": type.element.name, "count": type.count}
+        case Matrix():
+            stride = layouts.stride(layouts.stored_matrix(type, layout).element, layout)
+            details = {"kind": "matrix", "element": type.element.name, "rows": type.rows, "columns": type.columns}
+            details |= {"row_major": layout.row_major, "stride": stride}
+        case Array():
+            details = {"kind": "array", "count": None if type.count is None else int(type.count)}
+            details |= {"stride": layouts.stride(type.element, layout), "element": _type(type.element, layout)}
+        case Struct():
+            fields = [
+                {"name": field.name, "offset": offset, "type": _type(field.type, layouts.field_layout(field, layout))}
+                for field, offset in zip(type.fields, offsets, strict=True)
+            ]
+            details = {"kind": "struct", "fields": fields}
+        case _:
+            assert isinstance(type, Pointer), type
+            details = {"kind": "pointer", "pointee": str(type.pointee)}
+    return {"name": str(type), "size": size, "alignment": alignment, **details}
