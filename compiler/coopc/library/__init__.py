@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from coopc.library.index import Entry, Namespace, declared_name, index
-from coopc.library.templates import Line, is_preamble, spellings, stamp
+from coopc.library.templates import Line, is_preamble, spellings, stamp, stamp_members
 from coopc.source.spans import Location
 from coopc.syntax.items import Item
 from coopc.syntax.lexer import spelling
@@ -94,6 +94,7 @@ def _extensions(type_name: str) -> tuple[tuple[Namespace, Item], ...]:
 
 
 def _parse(entry: Entry, lines: list[Line], previous_overload: Item | None) -> list[Item]:
+    lines = stamp_members(lines, entry.file.tables)
     items = parse_snippet("\n".join(line.text for line in lines), generic_names())
     for item in items:
         _record(item, _Source(entry, lines, previous_overload))

@@ -58,23 +58,32 @@ def is_preamble(text: str) -> bool:
 
 
 def stamp(lines: list[Line], tables: Tables) -> Iterator[list[Line]]:
-    """The plain declarations that one declaration stands for."""
-    head = next(index for index, line in enumerate(lines) if not is_preamble(line.text))
-    is_type = _TYPE_HEAD.match(lines[head].text) is not None
-    code = "\n".join(line.text for line in (lines[: head + 1] if is_type else lines))
+    """The declarations that one declaration stands for. The members of a type are left to `stamp_members`."""
+    head = _head(lines)
+    code = "\n".join(line.text for line in (lines[: head + 1] if _TYPE_HEAD.match(lines[head].text) else lines))
     if placeholder := _PLACEHOLDER.search(code):
         for row in tables[placeholder[1]]:
             filled = [Line(line.offset, _fill(line.text, row)) for line in lines]
             yield from stamp(_with_generics(filled, head, row.get("generics", "")), tables)
-    elif is_type:
-        members = (line for member in _members(lines[head + 2 : -1]) for copy in stamp(member, tables) for line in copy)
-        yield [*lines[: head + 2], *members, *lines[head + 2 :][-1:]]
     elif shaped := _SHAPED.search(code):
         for form, sizes in _SHAPES[: 3 if shaped[2] == "#" else 2]:
             filled = [Line(line.offset, _SHAPED.sub(form.format(r"\1"), line.text)) for line in lines]
             yield _with_generics(filled, head, sizes)
     else:
         yield lines
+
+
+def stamp_members(lines: list[Line], tables: Tables) -> list[Line]:
+    head = _head(lines)
+    inside = slice(head + 2, -1)
+    if not _TYPE_HEAD.match(lines[head].text) or not lines[inside]:
+        return lines
+    members = (line for member in _members(lines[inside]) for copy in stamp(member, tables) for line in copy)
+    return [*lines[: inside.start], *members, lines[-1]]
+
+
+def _head(lines: list[Line]) -> int:
+    return next(index for index, line in enumerate(lines) if not is_preamble(line.text))
 
 
 def _fill(text: str, row: Row) -> str:

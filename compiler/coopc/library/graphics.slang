@@ -1,0 +1,113 @@
+// The rasterising stages, which are checked but not compiled. templates.py explains `T#` and the tables.
+
+//| $derivative | $change
+//| ddx         | how `x` changes from one pixel to the next on the right
+//| ddy         | how `x` changes from one pixel to the next below
+//| fwidth      | `abs(ddx(x)) + abs(ddy(x))`
+
+//| $Precision | $precision
+//|            |
+//| _coarse    | , once for each 2 x 2 quad
+//| _fine      | , for this very pixel
+
+/// Returns $change$precision.
+[__unsupported("screen-space derivatives")]
+T# $derivative$Precision<T : __BuiltinFloatingPointType>(T# x);
+
+/// Discards the pixel if any component of `x` is negative.
+[__unsupported("graphics stages")]
+void clip<T : __BuiltinFloatingPointType>(T# x);
+
+//| $Evaluate  | $Where             | $where
+//| AtCentroid |                    | the centre of the pixel's covered part
+//| AtSample   | , uint sampleIndex | one of the pixel's samples
+//| Snapped    | , int2 offset      | `offset` sixteenths of a pixel from its centre
+
+/// Interpolates an input at $where.
+[__unsupported("graphics stages")]
+T EvaluateAttribute$Evaluate<T>(T attribute$Where);
+
+/// Returns an input that is not interpolated, as it is at one corner of the triangle.
+[__unsupported("graphics stages")]
+T GetAttributeAtVertex<T>(T attribute, uint vertexIndex);
+
+/// Returns the number of samples in each pixel of the render target.
+[__unsupported("graphics stages")]
+uint GetRenderTargetSampleCount();
+
+/// Returns where a sample lies within its pixel.
+[__unsupported("graphics stages")]
+float2 GetRenderTargetSamplePosition(int sampleIndex);
+
+/// Whether this lane runs only so that its neighbours have derivatives.
+[__unsupported("graphics stages")]
+bool IsHelperLane();
+
+//| $edge | $Edge
+//| begin | Begins
+//| end   | Ends
+
+/// $Edge the code that overlapping pixels run one at a time.
+[__unsupported("graphics stages")]
+void $edgeInvocationInterlock();
+
+//| $Subpass       | $Sample
+//| SubpassInput   |
+//| SubpassInputMS | int sampleIndex
+
+/// An attachment that an earlier subpass wrote.
+[__unsupported("graphics stages")]
+struct $Subpass<T = float4>
+{
+    /// Returns what it holds at this pixel.
+    T SubpassLoad($Sample);
+}
+
+//| $Patch | $patch
+//| Input  | hull
+//| Output | domain
+
+/// The `N` control points that a $patch shader reads.
+[__unsupported("graphics stages")]
+struct $PatchPatch<T, let N : int>
+{
+    /// The control point at `index`.
+    __subscript(uint index) -> T { get; }
+}
+
+//| $Primitive | $primitives
+//| Point      | points
+//| Line       | line strips
+//| Triangle   | triangle strips
+
+/// The $primitives that a geometry shader puts out.
+[__unsupported("graphics stages")]
+struct $PrimitiveStream<T>
+{
+    /// Puts out a vertex.
+    void Append(T vertex);
+
+    /// Ends the current strip.
+    void RestartStrip();
+}
+
+//| $Mesh      | $mesh
+//| Vertices   | vertices
+//| Indices    | vertex indexes of each primitive
+//| Primitives | attributes of each primitive
+
+/// The $mesh that a mesh shader puts out, at most `N`.
+[__unsupported("graphics stages")]
+struct Output$Mesh<T, let N : uint>
+{
+    /// The output at `index`.
+    __subscript(uint index) -> T { get; [nonmutating] set; }
+}
+
+/// Says how many vertices and primitives this mesh workgroup puts out.
+[__unsupported("graphics stages")]
+void SetMeshOutputCounts(uint vertexCount, uint primitiveCount);
+
+/// Launches mesh workgroups from an amplification shader, and hands them `payload`.
+[__unsupported("graphics stages")]
+void DispatchMesh<Payload>(uint groupsX, uint groupsY, uint groupsZ, Payload payload);
