@@ -48,7 +48,8 @@ def _parameter(source: Global, layout: Layout, is_used: bool) -> Json:
     contents = source.type.pointee
     count: int | None = 1
     if source.descriptors and isinstance(contents, Array):
-        contents, count = contents.element, None if contents.count is None else int(contents.count)
+        count = None if contents.count is None else int(contents.count)
+        contents = contents.element
     is_bound = source.type.space != "PushConstant"
     return {
         "name": source.name,
@@ -76,7 +77,7 @@ def _type(type: Type, layout: Layout) -> Json:
         case Matrix():
             stride = layouts.stride(layouts.stored_matrix(type, layout).element, layout)
             details = {"kind": "matrix", "element": type.element.name, "rows": type.rows, "columns": type.columns}
-            details |= {"row_major": layout.row_major, "stride": stride}
+            details |= {"row_major": layouts.is_row_major(type, layout), "stride": stride}
         case Array():
             details = {"kind": "array", "count": None if type.count is None else int(type.count)}
             details |= {"stride": layouts.stride(type.element, layout), "element": _type(type.element, layout)}

@@ -44,9 +44,14 @@ def stored_scalar(scalar: Scalar, layout: Layout) -> Scalar:
     return UINT8 if layout.rule == "c" else UINT32
 
 
+def is_row_major(matrix: Matrix, layout: Layout) -> bool:
+    """slangc's modules hold integer and bool matrices by rows whatever the layout says, though its reflection does not."""
+    return layout.row_major or matrix.element.kind != "float"
+
+
 def stored_matrix(matrix: Matrix, layout: Layout) -> Array:
     """The array of rows, or of columns, that a matrix is in memory."""
-    count, length = (matrix.rows, matrix.columns) if layout.row_major else (matrix.columns, matrix.rows)
+    count, length = (matrix.rows, matrix.columns) if is_row_major(matrix, layout) else (matrix.columns, matrix.rows)
     return Array(Vector(matrix.element, length), count)
 
 

@@ -33,7 +33,7 @@ def element(address: Address, index: int) -> Address:
     whole, member = address.type.pointee, address._replace(type=layouts.member_pointer(address.type))
     if isinstance(address.base, Global) and address.base.descriptors and address.descriptor is None:
         return member._replace(descriptor=index)
-    if isinstance(whole, Matrix) and address.layout and not address.layout.row_major:
+    if isinstance(whole, Matrix) and address.layout and not layouts.is_row_major(whole, address.layout):
         return member._replace(row=index, matrix=whole)
     if address.row is not None and isinstance(address.matrix, Matrix):
         indexes = (index,) if address.matrix.rows == 1 else (index, address.row)

@@ -28,7 +28,7 @@ from coopc.spirv.numbers import literal_value, wrap
 Number = bool | int | float
 Line = tuple[str, int]
 
-_SCALARS = {
+_SCALARS: dict[tuple[str | int, ...], Scalar] = {
     (
         scalar.kind,
         scalar.bits,
@@ -211,7 +211,7 @@ class Contents:
             self.values[result] = self.values[operands[1 if self.values[operands[0]] else 2]]
         elif name in _OPERATIONS and len(operands) == len(entry.operands if entry else ()) - 2:
             kind = "int" if name.startswith("OpS") and name != "OpShiftRightLogical" else "uint"
-            widths = [source.bits if isinstance(source := self.type_of(each), Scalar) else 32 for each in operands]
+            widths = [own.bits if isinstance(own := self.type_of(each), Scalar) else 32 for each in operands]
             arguments = [
                 wrap(_SCALARS[kind, bits], self.integer(each)) for each, bits in zip(operands, widths, strict=True)
             ]

@@ -201,7 +201,7 @@ def _parts(type: Type, at: int, layout: Layout, step: int) -> list[tuple[Type, i
         members = zip(type.fields, layouts.extent(type, layout).offsets, strict=True)
         return [(field.type, at + offset, layouts.field_layout(field, layout), 0) for field, offset in members]
     member, member_step = member_type(type), 0
-    if isinstance(type, Matrix) and not layout.row_major:
+    if isinstance(type, Matrix) and not layouts.is_row_major(type, layout):
         step = layouts.stride(type.element, layout)
         member_step = step * type.rows
     step = step or layouts.stride(member, layout)
