@@ -2,7 +2,8 @@
 
 import os
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -34,7 +35,36 @@ class SourceFile:
         return self.text[self.line_start(line) : self.line_start(line + 1)].rstrip("\r\n")
 
     def edited(self, start: int, end: int, text: str) -> "SourceFile":
-        return SourceFile(self.path, self.text[:start] + text + self.text[end:])
+        edited = SourceFile(self.path, "".join((self.text[:start], text, self.text[end:])))
+        if "line_starts" in vars(self):
+            # The edit may join or split a CRLF at either end, so one more character on each side is read again.
+            starts, shift = self.line_starts, start + len(text) - end
+            breaks = _LINE_BREAK.finditer(edited.text, max(start - 1, 0), end + shift + 1)
+            edited.line_starts = [
+                *starts[: max(bisect_left(starts, start), 1)],
+                *(found.end() for found in breaks if found.end() <= end + shift),
+                *[offset + shift for offset in starts[bisect_right(starts, end) :]],
+            ]
+        return edited
+
+
+def changed_range(old: str, new: str) -> tuple[int, int, int]:
+    """Where two texts begin to differ, and where the difference ends in the old one and in the new one."""
+    shorter = min(len(old), len(new))
+    prefix = _longest(shorter, lambda low, high: new.startswith(old[low:high], low))
+    suffix = _longest(
+        shorter - prefix, lambda low, high: new.endswith(old[len(old) - high : len(old) - low], 0, len(new) - low)
+    )
+    return prefix, len(old) - suffix, len(new) - suffix
+
+
+def _longest(limit: int, agree: Callable[[int, int], bool]) -> int:
+    """Compares blocks of falling size, which leaves the work on single characters to `str`."""
+    length = 0
+    for step in (32768, 1024, 32, 1):
+        while length + step <= limit and agree(length, length + step):
+            length += step
+    return length
 
 
 class Files:

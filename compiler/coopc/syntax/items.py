@@ -11,9 +11,12 @@ from coopc.syntax.tokens import Token
 
 
 class SyntaxProblem(NamedTuple):
+    """`insertion`, if not empty, mends the problem when it is put after the token `last`."""
+
     first: int
     last: int
     message: str
+    insertion: str = ""
 
 
 @dataclass(eq=False, slots=True)
