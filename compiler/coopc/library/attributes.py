@@ -136,7 +136,6 @@ SYSTEM_VALUES: dict[str, str] = {
     "SV_WaveLaneIndex": "This lane's index in its wave.",
     "SV_WaveLaneCount": "The number of lanes in a wave.",
     "SV_WaveIndex": "This wave's index in its workgroup.",
-    "SV_QuadLaneIndex": "This lane's index in its 2 x 2 quad.",
     "SV_DeviceIndex": "The index of this device in its group.",
     "SV_Position": "A vertex's position in clip space, or a pixel's on the screen.",
     "SV_Target": "A colour for a render target, whose number may follow.",

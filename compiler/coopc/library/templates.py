@@ -37,18 +37,20 @@ class Line(NamedTuple):
 def read_tables(text: str) -> Tables:
     tables: Tables = {}
     for block in _TABLE.findall(text):
-        header, *lines = ([cell.strip() for cell in line[3:].split("|")] for line in block.splitlines())
+        header, *lines = (map(str.strip, line[3:].split("|")) for line in block.splitlines())
         columns = [column.removeprefix("$") for column in header]
-        tables |= dict.fromkeys(columns, [dict(zip(columns, cells, strict=True)) for cells in lines])
+        rows = [dict(zip(columns, cells, strict=True)) for cells in lines]
+        tables |= dict.fromkeys(columns, rows)
     return tables
 
 
 def spellings(name: str, tables: Tables) -> list[str]:
-    """Every name that a name with placeholders comes to."""
-    found = _PLACEHOLDER.search(name)
-    if found is None:
-        return [name]
-    return [spelling for row in tables[found[1]] for spelling in spellings(_fill(name, row), tables)]
+    """Every name that a name with placeholders, each from a table of its own, comes to."""
+    start, *rest = _PLACEHOLDER.split(name)
+    names = [start]
+    for column, after in zip(rest[::2], rest[1::2], strict=True):
+        names = [before + row[column] + after for before in names for row in tables[column]]
+    return names
 
 
 def is_preamble(text: str) -> bool:
