@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 KeyPath = tuple[str | int, ...]
 
 _TOKEN = re.compile(
-    r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\[^\n]|[^"\\\n])*"?|'[^'\n]*'?|\#[^\n]*|[^\s\[\]{}=,.\#"']+|[^ \t]''',
+    r'"""(?:\\.|[^\\])*?"{3,5}|"(?:\\[^\n]|[^"\\\n])*"?'
+    r"|'''.*?'{3,5}|'[^'\n]*'?"
+    r"""|\#[^\n]*|[^\s\[\]{}=,.\#"']+|[^ \t]""",
     re.DOTALL,
 )
 
@@ -33,7 +35,7 @@ class _Bracket(NamedTuple):
 
 
 class Outline:
-    """After construction, `expects` and `path` tell what could be typed at the end of the text, and where it belongs."""
+    """`expects` and `path` tell what could be typed at the end of the text, and where it belongs."""
 
     def __init__(self, text: str) -> None:
         self.keys: list[Key] = []

@@ -39,16 +39,23 @@ BACK_ENDS = {
 REFERENCES = {"cpu": "Compare with the CPU reference", "none": "Compare with nothing"}
 TYPE_ALIASES = {
     **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 64)},
-    **{"int32": "int", "uint32": "uint", "int32_t": "int", "uint32_t": "uint"},
-    **{"float16": "half", "float32": "float", "float64": "double", "bfloat16": "BFloat16"},
-    **{"float8_e4m3fn": "FloatE4M3", "float8_e5m2": "FloatE5M2"},
+    "int32": "int",
+    "uint32": "uint",
+    "int32_t": "int",
+    "uint32_t": "uint",
+    "float16": "half",
+    "float32": "float",
+    "float64": "double",
+    "bfloat16": "BFloat16",
+    "float8_e4m3fn": "FloatE4M3",
+    "float8_e5m2": "FloatE5M2",
 }
 
 Kind = Literal["table", "list", "word", "text", "bool", "number", "count", "natural", "formula", "reference", "data"]
 
 
 class Setting(NamedTuple):
-    """A value is of one of `kinds`. A `word` is among `words`. A table has fixed `keys`, or any names with `member`s."""
+    """A value is of one of `kinds`. A `word` is among `words`. A table has fixed `keys`, or `member`s by name."""
 
     kinds: tuple[Kind, ...]
     summary: str = ""
@@ -120,12 +127,12 @@ BUFFER = Setting(
     keys={
         "shape": _sizes("The size in elements, outermost first. A file or `data` gives its own.", "[128, 64]", 8),
         "type": _TYPE._replace(
-            summary="Treat the bytes as this scalar type, which `shape` then counts. For byte-address and packed buffers.",
+            summary="Treat the bytes as this scalar type, which `shape` then counts. For raw or packed buffers.",
             example='"half"',
         ),
         "fill": Setting(
             ("word", "number"),
-            "A pattern, or a constant. By default random if the kernel reads the buffer, else zeros.",
+            "A pattern, or a constant. By default zeros, or random for a buffer that cannot be written.",
             '"random"',
             words=lambda: FILLS,
         ),

@@ -12,13 +12,13 @@ from coopls.settings.outline import KeyPath, key_text
 
 def toml_value(value: Any) -> str:
     if isinstance(value, dict):
-        return "{ " + ", ".join(_assignment((key,), member) for key, member in value.items()) + " }"
+        return "{ " + ", ".join(assignment((key,), member) for key, member in value.items()) + " }"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(toml_value, value)) + "]"
     return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
 
 
-def _assignment(path: KeyPath, value: Any) -> str:
+def assignment(path: KeyPath, value: Any) -> str:
     return f"{key_text(path)} = {toml_value(value)}"
 
 
@@ -35,7 +35,7 @@ def insertions(source: SourceFile, additions: Iterable[tuple[KeyPath, Any]]) -> 
         home = next(
             (path[:end] for end in range(len(path) - 1, 0, -1) if path[:end] in values), () if is_dotted else None
         )
-        homes.setdefault(home, []).append(_assignment(path[1 if home is None else len(home) :], value))
+        homes.setdefault(home, []).append(assignment(path[1 if home is None else len(home) :], value))
     newline = "\r\n" if "\r\n" in source.text else "\n"
     edits = []
     for home, lines in homes.items():

@@ -1,0 +1,133 @@
+"""`coopls run`."""
+
+from __future__ import annotations
+
+import re
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from coopls.cli.common import BAD_INPUT, FAILED, assignments, format_option, print_json, shader_options
+from coopls.run.request import RunRequest
+from coopls.run.runner import Runner
+
+if TYPE_CHECKING:
+    from coopls.run.sweeps import Trial
+
+Pairs = tuple[tuple[str, str], ...]
+
+
+def _back_end(ctx: click.Context, parameter: click.Parameter, text: str | None) -> str | int | None:
+    if text is None or text in ("auto", "cpu", "vulkan"):
+        return text
+    if not text.isdecimal():
+        raise click.BadParameter(f"expected auto, cpu, vulkan or a device's index, but got {text!r}")
+    return int(text)
+
+
+def _groups(ctx: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, ...] | None:
+    if text is not None and not re.fullmatch(r"\s*0*[1-9]\d*(\s*,\s*0*[1-9]\d*){0,2}\s*", text):
+        raise click.BadParameter(f"expected one to three counts above 0, as in 8,8,1, but got {text!r}")
+    return tuple(map(int, text.split(","))) if text else None
+
+
+def _value(text: str) -> Any:
+    """TOML, where a list needs no brackets. Anything else is arithmetic, or an address."""
+    import tomllib
+
+    for spelling in (text, f"[{text}]"):
+        try:
+            return tomllib.loads(f"value = {spelling}")["value"]
+        except tomllib.TOMLDecodeError:
+            continue
+    return text if "(" in text or "," not in text else text.strip("[]").split(",")
+
+
+def _pairs(*declarations: str, metavar: str, help: str) -> Any:
+    return click.option(*declarations, metavar=metavar, multiple=True, callback=assignments, help=help)
+
+
+@click.command("run")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@click.option("--on", metavar="auto|cpu|vulkan|INDEX", callback=_back_end, help="Where to run. By default auto.")
+@click.option("--groups", metavar="X,Y,Z", callback=_groups, help="How many workgroups to dispatch.")
+@_pairs("--buffer", "buffers", metavar="NAME=PATH", help="Fill a buffer from a .npy, .safetensors or raw .bin file.")
+@_pairs("--set", "values", metavar="NAME=VALUE", help="Set a uniform, push constant or specialization constant.")
+@_pairs("--expect", "expected", metavar="NAME=PATH", help="Compare a buffer with this file afterwards.")
+@click.option("--reference", metavar="cpu|none|FILE.py:FUNCTION", help="What to compare the results with.")
+@click.option("--save", metavar="DIR", type=click.Path(file_okay=False), help="Write NAME.npy for each buffer.")
+@_pairs("--sweep", "swept", metavar="NAME=A,B,C", help="Try each value of a macro or constant, and rank by time.")
+@click.option("--subgroup-size", metavar="LANES", type=click.IntRange(1, 128), help="Lanes in a subgroup.")
+@click.option("--repeats", metavar="COUNT", type=click.IntRange(1), help="How many dispatches to time.")
+@click.option("--timeout", metavar="SECONDS", type=click.FloatRange(0, 1e6, min_open=True), help="The time limit.")
+@click.option("--force", is_flag=True, help="Dispatch though the device does not list a shape or type.")
+@shader_options
+@format_option
+def command(
+    file: str,
+    buffers: Pairs,
+    values: Pairs,
+    expected: Pairs,
+    swept: Pairs,
+    defines: Pairs,
+    include_paths: tuple[str, ...],
+    entry: str | None,
+    variant: str | None,
+    output_format: str,
+    **options: Any,
+) -> None:
+    """Compile a kernel, dispatch it, and report its results."""
+    if swept and options["save"]:
+        raise click.UsageError("--save keeps one run's buffers, and cannot go with --sweep")
+    with Runner() as runner:
+        runner.warm_up(options["on"])  # the child starts while the compiler loads
+        from coopls.cli.run_report import print_result, print_trials
+        from coopls.settings import Overrides
+
+        request = RunRequest(
+            flags=Overrides(defines=defines, include_paths=include_paths, entry=entry, variant=variant),
+            buffers=dict(buffers),
+            values={name: _value(text) for name, text in values},
+            expected=dict(expected),
+            keeps_contents=False,
+            **options,
+        )
+        if swept:
+            trials = _sweep(runner, file, swept, request)
+            print_json(_trials_json(trials)) if output_format == "json" else print_trials(trials)
+            statuses = {trial.status for trial in trials}
+            is_usage_error, succeeded = trials[0].result.is_usage_error, statuses - {"skipped"} == {"ok"}
+        else:
+            result = runner.run(file, request)
+            print_json(result.to_json()) if output_format == "json" else print_result(result)
+            is_usage_error, succeeded = result.is_usage_error, result.succeeded
+    if not succeeded:
+        raise click.exceptions.Exit(BAD_INPUT if is_usage_error else FAILED)
+
+
+def _sweep(runner: Runner, file: str, swept: Pairs, request: RunRequest) -> list[Trial]:
+    from coopls.cli.common import BadInput
+    from coopls.run.sweeps import ranked, sweep
+
+    choices = {name: [choice.strip() for choice in text.split(",")] for name, text in swept}
+    trials = []
+    with click.progressbar(
+        sweep(runner, file, choices, request),
+        length=prod(map(len, choices.values())),
+        label="Sweeping",
+        show_pos=True,
+        file=click.get_text_stream("stderr"),
+    ) as progress:
+        for trial in progress:
+            if trial.result.is_usage_error and not trials:
+                raise BadInput(trial.result.error or "")
+            trials.append(trial)
+    return ranked(trials)
+
+
+def _trials_json(trials: list[Trial]) -> dict[str, Any]:
+    from coopls.run.results import JSON_VERSION
+
+    rows = [{"combination": each.combination, "status": each.status, "run": each.result.to_json()} for each in trials]
+    return {"version": JSON_VERSION, "sweep": rows}

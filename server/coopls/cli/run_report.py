@@ -1,0 +1,139 @@
+"""A run's result, and a sweep's, for the terminal."""
+
+import shutil
+
+import click
+
+from coopls.cli.common import Failure, print_reports, table
+from coopls.cli.excerpts import printable
+from coopls.run.results import BufferResult, Comparison, RunResult, Timing
+from coopls.run.sweeps import Trial
+
+_STATUS_COLOURS = {"ok": "green", "wrong": "red", "failed": "red", "skipped": "yellow"}
+
+
+def _text(text: str) -> str:
+    """What a shader or a driver says must not reach the terminal as control codes."""
+    return "\n".join(map(printable, text.rstrip("\n").split("\n")))
+
+
+def print_result(result: RunResult) -> None:
+    print_reports([*result.reports, *result.findings])
+    if result.printed:
+        click.echo(_text("".join(result.printed)))
+    for message in result.driver_messages:
+        click.echo(f"driver: {_text(message)}", err=True)
+    if result.device and result.buffers:
+        groups = " x ".join(map(str, result.groups or ()))
+        device = click.style(_text(result.device.name), bold=True)
+        click.echo(f"Ran {result.entry} on {device} ({_text(result.device.reason)})")
+        click.echo(f"  {groups} groups, subgroups of {result.device.subgroup_size}{_timing(result.timing, ', ')}")
+    if result.assumed:
+        click.echo("Assumed these settings, which can go into the file:")
+        for line in ("[run]", *result.assumptions):
+            click.echo(click.style(f"  //@ {_text(line)}", dim=True))
+    for note in result.notes:
+        click.echo(f"Note: {_text(note)}")
+    _print_buffers(list(result.buffers.values()))
+    for buffer in result.buffers.values():
+        if buffer.comparison:
+            click.echo(_verdict(buffer, buffer.comparison))
+    if result.error and not any(report.message == result.error for report in result.reports):
+        Failure(_text(result.error)).show()
+
+
+def duration(seconds: float) -> str:
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("us", 1e6)
+    return f"{seconds * scale:.4g} {unit}"
+
+
+def _timing(timing: Timing | None, prefix: str) -> str:
+    if timing is None:
+        return ""
+    repeats = f" (median of {timing.repeats}, spread {timing.spread:.1%})" if timing.repeats > 1 else ""
+    return f"{prefix}{duration(timing.median)}{repeats}" + (f", {timing.tflops:.3g} TFLOP/s" if timing.tflops else "")
+
+
+def _number(number: float | None) -> str:
+    return str(number) if isinstance(number, int) else f"{number:.6g}"
+
+
+def _print_buffers(buffers: list[BufferResult]) -> None:
+    if not buffers:
+        return
+    rows = []
+    for buffer in buffers:
+        low, high, mean, _, nans, infinities = buffer.statistics
+        summary = [f"min {_number(low)}", f"max {_number(high)}", f"mean {_number(mean)}"] if mean is not None else []
+        oddities = [f"{count:,} {what}" for count, what in ((nans, "NaN"), (infinities, "infinite")) if count]
+        shape = " x ".join(map(str, buffer.shape))
+        state = "written" if buffer.is_changed else "unchanged" if buffer.is_writable else "input"
+        rows.append([_text(buffer.name), _text(buffer.type), shape, state, ", ".join(summary + oddities)])
+    click.echo(f"\n{table(rows)}")
+    for buffer in buffers:
+        if buffer.is_changed and buffer.preview:
+            click.echo(f"\n  {_text(buffer.name)}:\n{_preview(buffer)}")
+    click.echo()
+
+
+def _preview(buffer: BufferResult) -> str:
+    """A single dimension flows on from line to line. A table keeps its rows, cut to the terminal's width."""
+    rows = [[cell if cell.lstrip("-").isdigit() else f"{float(cell):.5g}" for cell in row] for row in buffer.preview]
+    width = max(len(cell) for row in rows for cell in row)
+    fitting = max(1, (shutil.get_terminal_size().columns - 10) // (width + 2))
+    has_more_rows = buffer.rows > len(rows)
+    if len(buffer.shape) == 1:
+        cells, step = [cell for row in rows for cell in row], min(16, 1 << (fitting.bit_length() - 1))
+        lines = [cells[start : start + step] for start in range(0, len(cells), step)]
+        rows, has_more_rows = lines[: len(rows) + 1], has_more_rows or len(lines) > len(rows) + 1
+    else:
+        rows = [row[:fitting] + ["..."] * (buffer.columns > min(fitting, len(row))) for row in rows]
+    lines_text = ["    " + "  ".join(cell if cell == "..." else cell.rjust(width) for cell in row) for row in rows]
+    return "\n".join(lines_text + ["    ..."] * has_more_rows)
+
+
+def _verdict(buffer: BufferResult, comparison: Comparison) -> str:
+    name, against = _text(buffer.name), _text(comparison.against)
+    allowed = f"tolerance {comparison.absolute_tolerance:.2g} + {comparison.relative_tolerance:.2g} x |expected|"
+    is_exact = not (comparison.absolute_tolerance or comparison.relative_tolerance)
+    error = f"largest error {comparison.largest_error:.3g} ({'must be exact' if is_exact else allowed})"
+    if comparison.first_wrong is None:
+        return f"{click.style('PASS', fg='green', bold=True)} {name} matches {against}: {error}"
+    position, row, column, actual, expected = comparison.first_wrong
+    place = f"element {position[0]}" if len(position) == 1 else f"row {row}, column {column}"
+    return (
+        f"{click.style('FAIL', fg='red', bold=True)} {name} differs from {against} in {comparison.wrong:,} of "
+        f"{comparison.total:,} elements: {error}\n     first at {place}: {actual}, expected {expected}"
+    )
+
+
+def print_trials(trials: list[Trial]) -> None:
+    """`trials` are in their ranking."""
+    if device := next((trial.result.device for trial in trials if trial.result.device), None):
+        click.echo(f"Swept {len(trials)} combinations on {click.style(_text(device.name), bold=True)}")
+    rows = [[*map(_text, trials[0].combination), "time", "spread", "TFLOP/s", "result"]]
+    for trial in trials:
+        timing = trial.result.timing
+        figures = (
+            [duration(timing.median), f"{timing.spread:.1%}", f"{timing.tflops:.4g}" if timing.tflops else "-"]
+            if timing
+            else ["-"] * 3
+        )
+        outcome = click.style(_text(_outcome(trial)), fg=_STATUS_COLOURS[trial.status])
+        rows.append([*map(_text, trial.combination.values()), *figures, outcome])
+    click.echo(table(rows))
+    if trials[0].status != "ok":
+        Failure("no combination ran and gave right results").show()
+
+
+def _outcome(trial: Trial) -> str:
+    result = trial.result
+    if trial.status == "ok":
+        return "right" if result.verdict else "not compared"
+    causes = [report.message for report in (*result.reports, *result.findings) if report.severity == "error"]
+    causes += [
+        f"{buffer.comparison.wrong:,} elements of {buffer.name} differ, by up to {buffer.comparison.largest_error:.3g}"
+        for buffer in result.buffers.values()
+        if buffer.comparison and not buffer.comparison.passed
+    ]
+    return f"{trial.status}: {(causes or [result.error or ''])[0].splitlines()[0]}"

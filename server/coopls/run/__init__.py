@@ -1,0 +1,53 @@
+"""Runs kernels on Vulkan or on the CPU reference.
+
+The names here are the public API. Each is imported on first use, since commands that never run anything come here too.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from coopls.run.back_ends import local_devices, local_profiles
+    from coopls.run.dispatch import RunError
+    from coopls.run.request import RunRequest
+    from coopls.run.results import BufferResult, Comparison, Device, Mismatch, RunResult, Statistics, Timing
+    from coopls.run.runner import Runner, run_file
+    from coopls.run.sweeps import Trial, ranked, sweep
+    from coopls.settings import Overrides
+
+__all__ = [
+    "BufferResult",
+    "Comparison",
+    "Device",
+    "Mismatch",
+    "Overrides",
+    "RunError",
+    "RunRequest",
+    "RunResult",
+    "Runner",
+    "Statistics",
+    "Timing",
+    "Trial",
+    "local_devices",
+    "local_profiles",
+    "ranked",
+    "run_file",
+    "sweep",
+]
+
+_HOMES = {
+    ".back_ends": ("local_devices", "local_profiles"),
+    ".dispatch": ("RunError",),
+    ".request": ("RunRequest",),
+    ".results": ("BufferResult", "Comparison", "Device", "Mismatch", "RunResult", "Statistics", "Timing"),
+    ".runner": ("Runner", "run_file"),
+    ".sweeps": ("Trial", "ranked", "sweep"),
+    "coopls.settings": ("Overrides",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,76 @@
+"""Picks the device for a kernel, and says why."""
+
+from typing import NamedTuple
+
+from coopc.analysis.facts import KernelFacts
+from coopc.rules import device_diagnostics
+from coopc.source.diagnostics import Diagnostic
+from coopls.run.dispatch import RunError, UsageError
+from coopls.run.results import Device
+from coopls.run.vulkan import LocalDevice
+
+_BEST_FIRST = ("discrete", "integrated", "virtual", "other", "cpu")
+_REFERENCE_SUBGROUP_SIZE = 32
+# `--force` passes over a device's lists and limits. A missing feature cannot even be switched on.
+_UNFORCEABLE = ("device-feature",)
+
+
+class Refused(RunError):
+    def __init__(self, message: str, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(message)
+        self.diagnostics = diagnostics
+
+
+class _Verdict(NamedTuple):
+    device: LocalDevice
+    refusals: list[Diagnostic]
+    overruled: list[Diagnostic]
+
+    @property
+    def obstacle(self) -> str | None:
+        return self.device.obstacle or next((refusal.message for refusal in self.refusals), None)
+
+    def sentence(self) -> str:
+        name, obstacle = self.device.profile.name, self.obstacle or ""
+        return obstacle if name in obstacle else f"{name}: {obstacle}"
+
+
+def reference_device(subgroup_size: int | None, reason: str) -> Device:
+    return Device("CPU reference", "reference", None, subgroup_size or _REFERENCE_SUBGROUP_SIZE, reason)
+
+
+def choose_device(
+    on: str | int, devices: list[LocalDevice] | str, facts: KernelFacts, *, is_forced: bool
+) -> tuple[Device, list[Diagnostic]]:
+    """`devices` may be the reason why there are none. Also gives the objections that `is_forced` overruled."""
+    if isinstance(devices, str):
+        if on == "auto":
+            return reference_device(facts.subgroup_size, devices), []
+        raise RunError(devices)
+    candidates = sorted(devices, key=lambda device: _BEST_FIRST.index(device.kind))
+    if isinstance(on, int):
+        candidates = [device for device in devices if device.index == on]
+        if not candidates:
+            listed = ", ".join(f"{device.index} is {device.profile.name}" for device in devices)
+            raise UsageError(f"there is no Vulkan device {on}: {listed}")
+    verdicts = [_judge(device, facts, is_forced) for device in candidates]
+    able = sorted((each for each in verdicts if each.obstacle is None), key=lambda each: bool(each.overruled))
+    if able:
+        device, _, overruled = able[0]
+        if isinstance(on, int):
+            reason = f"device {on} was asked for"
+        else:
+            reason = "the only Vulkan device" if len(devices) == 1 else "the best Vulkan device that can run the kernel"
+        lanes = facts.subgroup_size or device.profile.subgroup_size
+        return Device(device.profile.name, device.kind, device.index, lanes, reason), overruled
+    reason = "; ".join(verdict.sentence() for verdict in verdicts)
+    if on == "auto":
+        return reference_device(facts.subgroup_size, f"no Vulkan device can run the kernel: {reason}"), []
+    raise Refused(f"cannot run `{facts.name}`: {reason}", verdicts[0].refusals)
+
+
+def _judge(device: LocalDevice, facts: KernelFacts, is_forced: bool) -> _Verdict:
+    errors = [found for found in device_diagnostics(facts, device.profile) if found.severity == "error"]
+    overruled = [found for found in errors if is_forced and found.code not in _UNFORCEABLE]
+    refusals = [found for found in errors if found not in overruled]
+    return _Verdict(device, refusals, [found._replace(severity="warning") for found in overruled])

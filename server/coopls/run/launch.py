@@ -1,0 +1,256 @@
+"""One run, from a shader's path to its result. Here it is compiled and planned; the child does the rest."""
+
+import os
+import statistics
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from typing import Any, Literal
+
+from coopc.analysis.facts import kernel_facts
+from coopc.ir.nodes import Kernel, Program
+from coopc.source.diagnostics import Diagnostic, Report
+from coopc.workspace import Options, Workspace
+from coopls.run.back_ends import BackEnds
+from coopls.run.binding import Binder
+from coopls.run.child import Cancelled, Watch
+from coopls.run.choice import Refused, choose_device, reference_device
+from coopls.run.directives import Directives
+from coopls.run.dispatch import RunError, UsageError
+from coopls.run.names import object_macros, unmentioned
+from coopls.run.parameters import Parameters, fault, matches
+from coopls.run.plan import Function, JobResult, Plan
+from coopls.run.request import DEFAULT_TIMEOUT_SECONDS, RunRequest
+from coopls.run.results import Device, RunResult, Timing
+from coopls.run.usage import Usage
+from coopls.run.values import Values, flatten
+from coopls.settings import RunSettings, resolve
+from coopls.settings.schema import BACK_ENDS, REFERENCES
+from coopls.settings.validation import INVALID_SETTING, is_reference, suggestion
+
+_REPEATS = {"reference": 1, "cpu": 3}
+_GPU_REPEATS = 20
+_MOST_GROUPS = 2**31 - 1
+
+
+class Launch:
+    """`result` is filled in as far as the run gets."""
+
+    def __init__(self, workspace: Workspace, back_ends: BackEnds, path: str, request: RunRequest, watch: Watch) -> None:
+        self._workspace, self._back_ends, self._watch = workspace, back_ends, watch
+        self._path, self._request = path, request
+        self._options = Options()
+        self._settings = RunSettings((), None)
+        self._operations: float | None = None
+        self.result = RunResult()
+
+    def perform(self, job: Literal["run", "infer"]) -> RunResult:
+        try:
+            self._watch.report("compiling")
+            plan, binder = self._plan(self._entry_point(), job)
+            seconds = self._request.timeout or self._settings.table.get("timeout", DEFAULT_TIMEOUT_SECONDS)
+            self._collect(self._back_ends.carry_out(job, plan, seconds, self._watch), binder, plan)
+        except RunError as error:
+            self._fail(error)
+        return self.result
+
+    def _fail(self, error: RunError) -> None:
+        result = self.result
+        result.error = str(error)
+        result.is_usage_error, result.is_cancelled = isinstance(error, UsageError), isinstance(error, Cancelled)
+        if isinstance(error, Refused):
+            result.is_refused = True
+            result.reports += self._reports(error.diagnostics)
+        elif error.place:
+            result.reports += self._reports([Diagnostic(INVALID_SETTING, str(error), error.place)])
+
+    def _reports(self, diagnostics: Iterable[Diagnostic]) -> list[Report]:
+        return self._workspace.reports(self._workspace.database(self._path, self._options), diagnostics, self._options)
+
+    def _require_no_errors(self, reports: list[Report], what: str) -> None:
+        self.result.reports += reports
+        if count := sum(report.severity == "error" for report in reports):
+            raise RunError(f"{what} {count} error{'s' * (count > 1)}")
+
+    def _entry_point(self) -> Kernel:
+        # The device at hand decides whether the kernel runs, and not those that the project is checked against.
+        request = self._request
+        settings = resolve(self._workspace.files, self._path, request.flags, request.defaults)
+        if settings.problems:
+            raise UsageError("; ".join(settings.problems))
+        self._options = replace(settings.options, targets=("vulkan",), devices=())
+        self._require_no_errors(self._reports(settings.diagnostics), "the settings have")
+        if request.swept:
+            self._apply_sweep()
+        every = self._workspace.kernels(self._path, replace(self._options, entry=None))
+        kernels = self._workspace.kernels(self._path, self._options) if self._options.entry else every
+        if not kernels and every and (entry := self._options.entry):
+            raise UsageError(f"there is no entry point `{entry}`{suggestion(entry, [each.name for each in every])}")
+        kernels = tuple(kernel for kernel in kernels if kernel.stage == "compute") or kernels[:1]
+        if len(kernels) > 1:
+            raise UsageError(f"choose an entry point with --entry: {', '.join(kernel.name for kernel in kernels)}")
+        if not kernels:
+            self._compile()
+            raise RunError("the shader has no entry point")
+        self.result.entry = kernels[0].name
+        self._settings = settings.run(kernels[0].name)
+        self._options = replace(self._options, entry=kernels[0].name)
+        return kernels[0]
+
+    def _apply_sweep(self) -> None:
+        request, options = self._request, self._options
+        kernels = self._workspace.kernels(self._path, options)
+        known = {name for kernel in kernels for name in Parameters(kernel).members}
+        values = {name: text for name, text in request.swept.items() if matches(name, known)}
+        macros = {name: text for name, text in request.swept.items() if name not in values}
+        if unused := unmentioned(self._workspace, self._path, options, macros):
+            raise UsageError(f"the shader has no macro or value `{unused[0]}` to sweep{suggestion(unused[0], known)}")
+        self._options = replace(options, defines=tuple((dict(options.defines) | macros).items()))
+        self._request = replace(request, values={**request.values, **values})
+
+    def _compile(self) -> tuple[Program, bytes]:
+        compilation = self._workspace.compile(self._path, self._options)
+        self._require_no_errors(compilation.reports, "the shader has")
+        assert compilation.spirv is not None
+        return compilation.programs[0], compilation.spirv
+
+    def _values(self, kernel: Kernel) -> tuple[Parameters, Values]:
+        parameters = Parameters(kernel, (*self._settings.table.get("buffers", ()), *self._request.buffers))
+        values = Values(parameters, cache(lambda: object_macros(self._workspace, self._path, self._options)))
+        values.read(self._settings, self._request.values)
+        return parameters, values
+
+    def _specialise(self, kernel: Kernel) -> None:
+        try:
+            constants = self._values(kernel)[1].constants()
+        except RunError:
+            self._compile()  # a declaration with an error may be why a name is unknown
+            raise
+        self._options = replace(self._options, constants=tuple((dict(self._options.constants) | constants).items()))
+
+    def _plan(self, kernel: Kernel, job: str) -> tuple[Plan, Binder]:
+        request, table = self._request, self._settings.table
+        if kernel.spec_constants:
+            self._specialise(kernel)
+        program, spirv = self._compile()
+        parameters, values = self._values(program.kernel)
+        usage = Usage(program)
+        directives = Directives(self._workspace.files.read(self._path), parameters)
+        binder = Binder(parameters, values, usage, directives, self._settings, request)
+        groups = self.result.groups = self._groups(program.kernel, values, directives)
+        buffers, blocks = binder.buffers(), binder.blocks()
+        if "operations" in table:
+            self._operations = float(values.formula(table["operations"], self._settings.location(("operations",))))
+        is_bare = not (table.keys() & {"buffers", "reference"} or request.buffers or directives.is_present)
+        reference = self._reference(
+            values, is_assumed=is_bare and not usage.has_atomics and not usage.has_unplaced_matrix
+        )
+        if usage.has_unplaced_matrix and not any(buffer.matrices for buffer in buffers):
+            self.result.notes.append(
+                "a matrix in an optimal layout lies at a place known only at run time, so its bytes were bound as they "
+                "are; give the buffer's `layout` or `matrices` to have it converted"
+            )
+        lanes = request.subgroup_size or table.get("subgroup_size")
+        device = self.result.device = self._device(program.kernel, "cpu" if job == "infer" else self._on(), lanes)
+        repeats = request.repeats or table.get("repeats") or _REPEATS.get(device.kind, _GPU_REPEATS)
+        plan = Plan(
+            program=program,
+            spirv=spirv,
+            device=device,
+            groups=groups,
+            subgroup_size=lanes,
+            buffers=buffers,
+            blocks=blocks,
+            bindings=parameters.bindings,
+            reference=reference,
+            precision=usage.precision,
+            has_tiles=usage.largest_tile > 0,
+            repeats=repeats,
+            is_forced=request.force,
+            save_folder=None if request.save is None else os.path.abspath(request.save),
+            keeps_contents=request.keeps_contents,
+            sweep_id=request.sweep_id,
+        )
+        return plan, binder
+
+    def _on(self) -> str | int:
+        on: str | int = self._settings.table.get("on", "auto") if self._request.on is None else self._request.on
+        if isinstance(on, str) and on not in BACK_ENDS:
+            raise UsageError(f"cannot run on `{on}`{suggestion(on, BACK_ENDS)}")
+        return on
+
+    def _device(self, kernel: Kernel, on: str | int, lanes: int | None) -> Device:
+        if lanes and kernel.subgroup_size and lanes != kernel.subgroup_size:
+            place = None if self._request.subgroup_size else self._settings.location(("subgroup_size",))
+            raise fault(f"subgroups of {lanes} were asked for, but `WaveSize` says {kernel.subgroup_size}", place)
+        lanes = lanes or kernel.subgroup_size
+        if on == "cpu":
+            return reference_device(lanes, "it was asked for")
+        facts = kernel_facts(self._workspace.database(self._path, self._options), kernel)._replace(subgroup_size=lanes)
+        devices = self._back_ends.devices(self._watch)
+        if on == "auto" and self._request.swept and not isinstance(devices, str):
+            on = "vulkan"  # times from two back ends cannot be ranked
+        device, overruled = choose_device(on, devices, facts, is_forced=self._request.force)
+        self.result.reports += self._reports(overruled)
+        return device
+
+    def _groups(self, kernel: Kernel, values: Values, directives: Directives) -> tuple[int, int, int]:
+        table, sizes = self._settings.table, list(self._request.groups or ())
+        key = next((key for key in ("groups", "threads") if key in table and not sizes), None)
+        if key:
+            given = enumerate(flatten(table[key]))
+            sizes = [values.size(size, self._settings.location((key, index))) for index, size in given]
+        if key == "threads":
+            sizes = [
+                -(-count // int(size)) for count, size in zip(sizes, kernel.workgroup_size or (1, 1, 1), strict=False)
+            ]
+        if not sizes and not directives.is_present:
+            self.result.assumed.append((("groups",), [1, 1, 1]))
+        if len(sizes) > 3 or not all(0 < size <= _MOST_GROUPS for size in sizes):
+            place = self._settings.location((key,)) if key else None
+            raise fault(f"a dispatch takes up to three group counts from 1 to {_MOST_GROUPS}, not {sizes}", place)
+        x, y, z, *_ = *(sizes or directives.groups or ()), 1, 1, 1
+        return x, y, z
+
+    def _reference(self, values: Values, *, is_assumed: bool) -> Literal["cpu", "cpu_if_able"] | Function | None:
+        text = self._request.reference or self._settings.table.get("reference")
+        if text is None:
+            return "cpu_if_able" if is_assumed else None
+        if text in REFERENCES:
+            return "cpu" if text == "cpu" else None
+        if not is_reference(text):
+            raise UsageError(f"a reference is `cpu`, `none` or FILE.py:FUNCTION, not `{text}`")
+        if not self._request.is_trusted:
+            self.result.notes.append(f"{text} was not run, because this workspace is not trusted")
+            return None
+        file, _, name = text.rpartition(":")
+        place = None if self._request.reference else self._settings.location(("reference",))
+        path = self._settings.file(("reference",), file) if place else os.path.abspath(file)
+        if not os.path.isfile(path):
+            raise fault(f"there is no file {path}", place)
+        return Function(path, name, values.arguments(), place)
+
+    def _collect(self, done: JobResult, binder: Binder, plan: Plan) -> None:
+        result = self.result
+        result.assumed += [(("values", name), value) for name, value in binder.assumed_values.items()]
+        for buffer in plan.buffers:
+            shape: dict[str, Any] = {"shape": list(done.shapes[buffer.name])} if buffer.name in done.shapes else {}
+            if assumed := shape | binder.assumed_buffers.get(buffer.name, {}):
+                result.assumed.append((("buffers", binder.keys.get(buffer.name, buffer.name)), assumed))
+        if plan.reference == "cpu_if_able":
+            result.assumed.append((("reference",), "cpu"))
+        result.notes += done.notes
+        result.findings = self._reports(done.findings)
+        result.printed, result.driver_messages = done.printed, done.driver_messages
+        result.buffers = {buffer.name: buffer for buffer in done.buffers}
+        if done.seconds:
+            result.timing = _timing(done.seconds, None if plan.device.number is None else self._operations)
+        if done.error:
+            raise done.error
+
+
+def _timing(seconds: list[float], operations: float | None) -> Timing:
+    low, median, high = statistics.quantiles(seconds, method="inclusive") if len(seconds) > 1 else seconds * 3
+    spread = (high - low) / median if median else 0
+    tflops = operations / median / 1e12 if operations and median else None
+    return Timing(median, min(seconds), max(seconds), spread, len(seconds), tflops)

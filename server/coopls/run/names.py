@@ -1,0 +1,79 @@
+"""The names in a shader that settings can refer to, for an editor to offer and to check. No NumPy, no child process."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from coopc.ir.nodes import Kernel
+from coopc.source.diagnostics import Diagnostic
+from coopc.workspace import Options, Workspace
+from coopls.run.dispatch import RunError
+from coopls.run.parameters import Parameters, find
+from coopls.run.values import Values
+from coopls.settings import Settings
+from coopls.settings.validation import INVALID_SETTING, UNKNOWN_SETTING, suggestion
+
+
+def object_macros(workspace: Workspace, path: str, options: Options) -> dict[str, str]:
+    """The text of each macro without parameters, as the end of the file leaves it."""
+    return dict(options.defines)
+
+
+def unmentioned(workspace: Workspace, path: str, options: Options, names: Iterable[str]) -> list[str]:
+    """The names that occur in no file of the program."""
+    texts = [workspace.files.read(path).text]
+    return [name for name in names if not any(re.search(rf"\b{re.escape(name)}\b", text) for text in texts)]
+
+
+def kernel_names(kernels: Sequence[Kernel]) -> dict[str, list[str]]:
+    """What `coopls.settings.completions` takes as `names`."""
+    every = [Parameters(kernel) for kernel in kernels]
+    found = {
+        "buffers": [name for parameters in every for name in parameters.buffers],
+        "values": [slot.field for parameters in every for slot in parameters.slots],
+        "constants": [constant.name for kernel in kernels for constant in kernel.spec_constants],
+        "entries": [kernel.name for kernel in kernels],
+    }
+    return {table: list(dict.fromkeys(names)) for table, names in found.items()}
+
+
+def name_diagnostics(settings: Settings, kernels: Sequence[Kernel]) -> list[Diagnostic]:
+    """Warns of run settings that name what an entry point lacks, or give it a value that does not fit."""
+    document, table = settings.layers[-2].document, settings.layers[-2].table
+    if document is None or "run" not in table or not kernels:
+        return []
+    entries = [kernel.name for kernel in kernels]
+    found = [
+        Diagnostic(
+            UNKNOWN_SETTING,
+            f"there is no entry point `{name}`{suggestion(name, entries)}",
+            document.key_location(("run", "entries", name)),
+            "warning",
+        )
+        for name in table["run"].get("entries", ())
+        if name not in entries
+    ]
+    faults = [fault for kernel in kernels for fault in _faults(settings, kernel)]
+    return found + list(
+        {e.place: Diagnostic(INVALID_SETTING, str(e), e.place, "warning") for e in faults if e.place}.values()
+    )
+
+
+def _faults(settings: Settings, kernel: Kernel) -> list[RunError]:
+    run, faults = settings.run(kernel.name), []
+    buffers = run.table.get("buffers", {})
+    parameters = Parameters(kernel, buffers)
+    values = Values(parameters, dict)
+    known = [*parameters.buffers, *parameters.addresses]
+    try:
+        values.read(run, {})
+        values.check_literals()
+        known += [str(target) for target, _ in values.addresses().values()]
+    except RunError as error:
+        faults.append(error)
+    for name in buffers:
+        try:
+            if not run.is_shared(("buffers", name)):
+                find(name, dict.fromkeys(known), "buffer", run.location(("buffers", name), of_key=True))
+        except RunError as error:
+            faults.append(error)
+    return faults

@@ -1,0 +1,103 @@
+"""The way in: runs kernels, and keeps the compiler's results and a child process warm between runs."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Literal, Self
+
+from coopls.run.back_ends import BackEnds
+from coopls.run.child import Watch
+from coopls.run.dispatch import RunError
+from coopls.run.request import RunRequest
+
+if TYPE_CHECKING:
+    from coopc.workspace import Workspace
+    from coopls.run.results import RunResult
+    from coopls.run.vulkan import LocalDevice
+
+
+class Runner:
+    """Has a workspace of its own, so it may be used from any thread. Runs take turns.
+
+    `sources` are texts that hide the files on disk, such as an editor's unsaved buffers. Setting `cancel` ends a run.
+    A run that fails says so in its result; only a shader that cannot be read raises, with `OSError`.
+    """
+
+    def __init__(self) -> None:
+        self._back_ends = BackEnds()
+        self._workspace: Workspace | None = None
+        self._turn = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the child process, and with it any run. The next run starts another."""
+        self._back_ends.child.close()
+
+    @property
+    def process_id(self) -> int | None:
+        return self._back_ends.child.process_id
+
+    def warm_up(self, on: str | int | None = None) -> None:
+        """Starts the child without waiting for it."""
+        with self._turn:
+            self._back_ends.warm_up(with_vulkan=on != "cpu")
+
+    def devices(self) -> list[LocalDevice]:
+        """Raises `RunError` if there is no Vulkan loader or no device."""
+        with self._turn:
+            found = self._back_ends.devices(Watch())
+        if isinstance(found, str):
+            raise RunError(found)
+        return found
+
+    def run(
+        self,
+        path: str | os.PathLike[str],
+        request: RunRequest | None = None,
+        *,
+        sources: Mapping[str, str] | None = None,
+        cancel: threading.Event | None = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> RunResult:
+        return self._launch("run", os.fspath(path), request or RunRequest(), sources or {}, Watch(cancel, progress))
+
+    def infer(
+        self,
+        path: str | os.PathLike[str],
+        request: RunRequest | None = None,
+        *,
+        sources: Mapping[str, str] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> RunResult:
+        """Goes only as far as the result's `assumed`, and touches no device."""
+        return self._launch("infer", os.fspath(path), request or RunRequest(), sources or {}, Watch(cancel))
+
+    def _launch(
+        self, job: Literal["run", "infer"], path: str, request: RunRequest, sources: Mapping[str, str], watch: Watch
+    ) -> RunResult:
+        with self._turn:
+            self._back_ends.warm_up(with_vulkan=job == "run" and request.on != "cpu")
+            # The compiler is imported while the child starts.
+            from coopc.workspace import Workspace
+            from coopls.run.launch import Launch
+
+            workspace = self._workspace = self._workspace or Workspace()
+            for closed in workspace.files.buffers().keys() - sources.keys():
+                workspace.close(closed)
+            for name, text in sources.items():
+                workspace.files.open(name, text)
+            path = path if path in sources else os.path.abspath(path)
+            return Launch(workspace, self._back_ends, path, request, watch).perform(job)
+
+
+def run_file(path: str | os.PathLike[str], request: RunRequest | None = None) -> RunResult:
+    """One run, in a child process of its own."""
+    with Runner() as runner:
+        return runner.run(path, request)
