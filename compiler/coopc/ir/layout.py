@@ -45,7 +45,7 @@ def stored_scalar(scalar: Scalar, layout: Layout) -> Scalar:
 
 
 def is_row_major(matrix: Matrix, layout: Layout) -> bool:
-    """slangc's modules hold integer and bool matrices by rows whatever the layout says, though its reflection does not."""
+    """slangc's modules hold integer and bool matrices by rows, whatever the layout and its reflection say."""
     return layout.row_major or matrix.element.kind != "float"
 
 

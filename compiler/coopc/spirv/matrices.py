@@ -16,7 +16,6 @@ from coopc.ir.types import (
     TensorView,
     Type,
     Vector,
-    Void,
 )
 from coopc.khronos import grammar
 from coopc.spirv import addresses
@@ -41,7 +40,8 @@ def _first_element(writer: Writer, op: Op, component: Scalar) -> tuple[Address, 
     """The scalar or vector where an access starts, and how many of those make one element of the memory."""
     address = address_of(writer, op["memory"])
     offset = as_uint(writer, op["element"]) if "element" in op.names else None
-    if isinstance(address.type.pointee, Bytes | Void):
+    is_untyped = is_physical(address.type) and not isinstance(address.type.pointee, Scalar | Vector)
+    if is_untyped or isinstance(address.type.pointee, Bytes):
         address = addresses.viewed_as(writer, address, component)
     if isinstance(address.type.pointee, Array):
         address = addresses.element(address, offset or writer.uint(0))

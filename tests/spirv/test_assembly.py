@@ -1,0 +1,108 @@
+"""`spirv_asm`: what the checker says of a block, and where its instructions end up."""
+
+import pytest
+from support.checking import compile_source, open_source
+
+from coopc import Options
+from support.modules import capabilities, instructions, kernel, lines_with
+
+
+@pytest.mark.parametrize(
+    ("block", "at", "words"),
+    [
+        ("result: $$uint = OpIAd $t $t", "OpIAd", "did you mean `OpIAdd`?"),
+        ("result: $$uint = OpIAdd $t", "result: $$uint = OpIAdd $t", "needs another operand"),
+        ("result: $$uint = OpNot $t %x", "%x", "takes 3 operands"),
+        ("result: $$uint = OpNot t", "t", "write `$t`"),
+        ("result: $$uint = OpGroupNonUniformIAdd Subgroup Reduc $t", "Reduc", "did you mean `Reduce`?"),
+        ("result: $$uint = OpGroupNonUniformIAdd Subgroup $t $t", "$t", "a `GroupOperation` enumerant"),
+        ("result: $$uint = OpExtInst glsl450 UMinn $t $t", "UMinn", "did you mean `UMin`?"),
+        ("result: $$uint = OpExtInst glsl450 UMin $t $t $(t)", "$(t)", "takes 6 operands"),
+        ("result: $$uint = OpLoad builtin(SubgroupSiz: uint)", "builtin(SubgroupSiz: uint)", "`SubgroupSize`?"),
+        ("result: $$uint = OpLoad &t Aligned", "result: $$uint = OpLoad &t Aligned", "a number"),
+        ("result: $$uint = OpNot %nowhere", "%nowhere", "never defined"),
+        ("%a: $$uint = OpNot $t; %a: $$uint = OpNot $t", "%a", "defined twice"),
+        ("%a = OpStore &t $t", "%a", "has no result"),
+        ("%a: $$uint = OpTypeBool", "$$uint", "has no result type"),
+        ("OpCapability Matrx", "Matrx", "did you mean `Matrix`?"),
+        ("OpExtension 3", "3", "a string"),
+        ("OpMemoryBarrier Device 0x100000000", "0x100000000", "0xFFFFFFFF"),
+        ("OpFunctionEnd", "OpFunctionEnd", "inside a function"),
+    ],
+)
+def test_a_mistake_gets_one_message_at_its_operand(block, at, words):
+    source = kernel(f"spirv_asm {{ {block} }};")
+    workspace, path = open_source(source)
+    (report,) = workspace.check(path, Options())
+    assert words in report.message
+    assert source.splitlines()[report.line - 1][report.column - 1 : report.end_column - 1] == at
+
+
+def test_a_built_in_exists_once_however_it_is_asked_for():
+    module = compile_source(
+        kernel(
+            """u[0] = WaveGetLaneCount() + spirv_asm { result: $$uint = OpLoad builtin(SubgroupSize: uint) };
+            i[0] = spirv_asm { result: $$int = OpLoad builtin(SubgroupSize: int) };"""
+        )
+    ).spirv
+    assert len(lines_with(module, "BuiltIn SubgroupSize")) == 1
+    assert lines_with(module, "OpEntryPoint")[0].count("%SubgroupSize") == 1
+    assert capabilities(module) == {"Shader", "GroupNonUniform"}
+
+
+def test_header_instructions_move_and_merge():
+    block = 'spirv_asm { OpCapability Int64; OpCapability Matrix; OpExtension "SPV_KHR_shader_clock" };'
+    module = compile_source(kernel(block * 2)).spirv
+    assert len(instructions(module, "OpCapability")) == 3
+    assert lines_with(module, "OpExtension") == ['OpExtension "SPV_KHR_shader_clock"']
+
+
+def test_types_and_constants_merge_with_the_module_s_own():
+    body = """f[0] = spirv_asm {
+        %float = OpTypeFloat 32;
+        %half: $$float = OpConstant 0.5;
+        OpDecorate %product NoContraction;
+        %product: %float = OpFMul $(f[1]) %half;
+        result: $$float = OpExtInst glsl450 Sqrt %product
+    } + 0.5;"""
+    module = compile_source(kernel(body)).spirv
+    assert len(instructions(module, "OpTypeFloat")) == len(lines_with(module, "OpConstant %float")) == 1
+    assert lines_with(module, "NoContraction") == ["OpDecorate %product NoContraction"]
+
+
+def test_a_block_may_hold_its_own_variables_and_branches():
+    body = """u[0] = spirv_asm {
+        %pointer = OpTypePointer Function $$uint;
+        %chosen: %pointer = OpVariable Function;
+        OpStore %chosen $t Aligned !(2 + 2);
+        OpSelectionMerge %done None;
+        OpBranchConditional $(t > 3) %then %done;
+        %then = OpLabel;
+        %printed: $$void = OpExtInst debugPrintf 1 "%d" $t;
+        OpBranch %done;
+        %done = OpLabel;
+        result: $$uint = OpLoad %chosen
+    };"""
+    assert lines_with(compile_source(kernel(body)).spirv, "OpStore %chosen")[0].endswith("Aligned 4")
+
+
+@pytest.mark.parametrize(
+    ("block", "needed"),
+    [
+        ("result: $$uint = OpGroupNonUniformIAdd Subgroup Reduce $t", "GroupNonUniformArithmetic"),
+        ("result: $$uint = OpGroupNonUniformIAdd Subgroup ClusteredReduce $t 4", "GroupNonUniformClustered"),
+        ("result: $$uint = OpUDot $t $t PackedVectorFormat4x8Bit", "DotProduct DotProductInput4x8BitPacked"),
+        (
+            "%m: $$uint4 = OpLoad builtin(SubgroupEqMask: uint4); __truncate $$uint result $$uint4 %m",
+            "GroupNonUniformBallot",
+        ),
+        (
+            "%x: $$float = OpAtomicFAddEXT &f[0] Device None $(1.0); result: $$uint = OpBitcast %x",
+            "AtomicFloat32AddEXT",
+        ),
+        ("%long = OpTypeInt 64 0; %x: %long = OpUConvert $t; result: $$uint = OpUConvert %x", "Int64"),
+    ],
+)
+def test_capabilities_are_inferred(block, needed):
+    module = compile_source(kernel(f"u[0] = spirv_asm {{ {block} }};")).spirv
+    assert capabilities(module) == {"Shader", *needed.split()}
