@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from coopc.ir.layout import extent, field_layout, round_up, stored_matrix, stride
+from coopc.ir.layout import extent, field_layout, is_row_major, round_up, stored_matrix, stride
 from coopc.ir.types import Array, Layout, Matrix, Pointer, Scalar, Struct, Type, Vector
 from coopls.run.reference.scalars import DType, Tensor
 from coopls.run.reference.values import Data, dtype_of, each_leaf
@@ -111,7 +111,8 @@ def fields(type: Type, layout: Layout, component_stride: int | None = None) -> D
             return _repeated(fields(type.element, layout), type.count, step)
         case Matrix():
             stored = fields(stored_matrix(type, layout), layout)
-            return stored if layout.row_major else Field(stored.offsets.swapaxes(1, 2), stored.dtype, stored.size)
+            offsets = stored.offsets if is_row_major(type, layout) else stored.offsets.swapaxes(1, 2)
+            return Field(offsets, stored.dtype, stored.size)
         case Array():
             return _repeated(fields(type.element, layout), int(type.count or 0), stride(type.element, layout))
     assert isinstance(type, Struct), type

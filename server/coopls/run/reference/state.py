@@ -63,6 +63,7 @@ class Groupshared:
         self._geometry = geometry
         self._groups = groups
         self._memories: dict[Global, Memory] = {}
+        self._is_released = self._is_signalled = False
 
     def address(self, variable: Global, lanes: Lanes) -> Address:
         if (memory := self._memories.get(variable)) is None:
@@ -77,6 +78,15 @@ class Groupshared:
         for memory in self._memories.values():
             assert memory.shadow
             memory.shadow.synchronise(scope, members)
+
+    def note_atomic(self) -> None:
+        self._is_signalled = self._is_released
+
+    def note_fence(self) -> None:
+        """A fence, an atomic and another fence can hand data over. Who took part is not followed, so all count."""
+        if self._is_signalled:
+            self.synchronise(Scope.Workgroup, np.arange(self._groups))
+        self._is_released, self._is_signalled = True, False
 
 
 def groupshared_bytes(variable: Global) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from coopc.ir.nodes import Op
 from coopls.run.reference.machine import Machine
-from coopls.run.reference.operations.pointers import plain_access
+from coopls.run.reference.operations import pointers
 from coopls.run.reference.operations.registry import Handlers
 from coopls.run.reference.scalars import Tensor, bits_of
 from coopls.run.reference.shadow import Touch
@@ -42,7 +42,8 @@ class _Queue(NamedTuple):
 
 
 def _queue(machine: Machine, op: Op) -> _Queue:
-    access, dtype = plain_access(machine, op), dtype_of(op.type)
+    machine.groupshared.note_atomic()
+    access, dtype = pointers.plain_access(machine, op), dtype_of(op.type)
     positions, valid = access.locate(np.zeros(len(access.lanes), np.int64), dtype.itemsize, None, "changes")
     touch = Touch(op, access.lanes, access.scope, positions, valid, dtype.itemsize)
     if shadow := access.memory.shadow:
@@ -58,6 +59,12 @@ def _queue(machine: Machine, op: Op) -> _Queue:
 
 def _operand(machine: Machine, op: Op, position: int, queue: _Queue) -> Tensor:
     return spread(pick(machine.value(op.operands[position]), queue.lanes), len(queue.lanes))
+
+
+@handlers.of("atomic_load", "atomic_store")
+def _load_or_store(machine: Machine, op: Op) -> Data:
+    machine.groupshared.note_atomic()
+    return pointers.handlers[op.code.removeprefix("atomic_")](machine, op)
 
 
 @handlers.of(*_COMBINE)

@@ -61,7 +61,7 @@ def _call(machine: Machine, op: Op) -> Data:
 
 @handlers.of("memory_barrier")
 def _memory_barrier(machine: Machine, op: Op) -> None:
-    """Every write is seen at once here. It makes nobody wait, so it settles no race."""
+    machine.groupshared.note_fence()
 
 
 @handlers.of("control_barrier")

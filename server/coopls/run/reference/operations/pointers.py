@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from coopc.ir.layout import NATURAL, extent, stored_matrix, stride
+from coopc.ir.layout import NATURAL, extent, is_row_major, stored_matrix, stride
 from coopc.ir.nodes import Op, Value
-from coopc.ir.types import Array, Bytes, CoopMatrix, Matrix, Pointer, Struct, Type, Vector
+from coopc.ir.types import Array, Bytes, CoopMatrix, Layout, Matrix, Pointer, Struct, Type, Vector
 from coopls.run.reference.access import Access, address_of, report_overrun
 from coopls.run.reference.fragments import check_defined
 from coopls.run.reference.machine import Machine
@@ -58,7 +58,7 @@ def _member_address(machine: Machine, address: Address, type: Pointer, position:
         step = address.component_stride or extent(whole.element, layout).size
     else:
         step = stride(stored_matrix(whole, layout).element, layout)
-        if not layout.row_major:
+        if not is_row_major(whole, layout):
             step, component_stride = extent(whole.element, layout).size, step
     return Address(address.memory, address.region, address.offset + index * step, overrun, component_stride)
 
@@ -81,7 +81,7 @@ def plain_access(machine: Machine, op: Op) -> Access:
     return access
 
 
-@handlers.of("load", "atomic_load")
+@handlers.of("load")
 def _load(machine: Machine, op: Op) -> Data:
     pointer = op.operands[0]
     reference = machine.value(pointer)
@@ -97,7 +97,7 @@ def _load(machine: Machine, op: Op) -> Data:
     return value
 
 
-@handlers.of("store", "atomic_store")
+@handlers.of("store")
 def _store(machine: Machine, op: Op) -> None:
     pointer = op.operands[0]
     reference, value, mask = machine.value(pointer), machine.value(op.operands[1]), machine.mask
@@ -134,15 +134,21 @@ def _byte_address(machine: Machine, op: Op, type: Type) -> Address:
     return address._replace(offset=address.offset & -alignment)
 
 
+def _byte_layout(op: Op) -> Layout:
+    declared = pointer_type(op.operands[0]).layout
+    return Layout("scalar", declared is not None and declared.row_major)
+
+
 @handlers.of("bytes_load")
 def _bytes_load(machine: Machine, op: Op) -> Data:
-    return Access(machine, op, op.operands[0], _byte_address(machine, op, op.type)).load(op.type, NATURAL)
+    return Access(machine, op, op.operands[0], _byte_address(machine, op, op.type)).load(op.type, _byte_layout(op))
 
 
 @handlers.of("bytes_store")
 def _bytes_store(machine: Machine, op: Op) -> None:
     buffer, _, value = op.operands
-    Access(machine, op, buffer, _byte_address(machine, op, value.type)).store(value.type, NATURAL, machine.value(value))
+    access = Access(machine, op, buffer, _byte_address(machine, op, value.type))
+    access.store(value.type, _byte_layout(op), machine.value(value))
 
 
 @handlers.of("bytes_pointer")

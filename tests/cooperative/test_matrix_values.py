@@ -1,0 +1,303 @@
+"""Making, converting and combining cooperative matrices."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from support.tiles import MATRICES, whole_numbers, zeros
+
+
+def test_constructors(run):
+    out = run(
+        MATRICES
+        + """
+        RWStructuredBuffer<float> result;
+        uniform float given;
+        [numthreads(32, 1, 1)] void main() {
+            Acc<float> filled, cleared = Acc<float>(9.0);
+            filled.fill(given * 2);
+            cleared.clear();
+            Acc<float>(given).Store<Rows>(result, 0, 16);
+            Acc<float>(7).Store<Rows>(result, 256, 16);
+            Acc<float>(filled).Store<Rows>(result, 512, 16);
+            cleared.Store<Rows>(result, 768, 16);
+        }""",
+        values={"given": 1.25},
+        result=np.ones((4, 256), np.float32),
+    )
+    np.testing.assert_array_equal(out["result"], np.repeat([[1.25], [7], [2.5], [0]], 256, axis=1))
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "source_dtype", "target_dtype"),
+    [
+        ("float", "half", np.float32, np.float16),
+        ("half", "float", np.float16, np.float32),
+        ("float", "int", np.float32, np.int32),
+        ("int", "float", np.int32, np.float32),
+        ("int", "uint", np.int32, np.uint32),
+        ("uint", "float", np.uint32, np.float32),
+    ],
+)
+def test_conversion(run, source, target, source_dtype, target_dtype):
+    a = (np.arange(256) * 7.625 - (0 if source == "uint" else 900)).astype(source_dtype)
+    out = run(
+        MATRICES
+        + f"""
+        StructuredBuffer<{source}> a;
+        RWStructuredBuffer<{target}> result;
+        [numthreads(32, 1, 1)] void main() {{
+            let m = Acc<{source}>.Load<Rows>(a, 0, 16);
+            Acc<{target}> copy;
+            copy.copyFrom(m);
+            Acc<{target}>(m).Store<Rows>(result, 0, 16);
+            copy.Store<Rows>(result, 256, 16);
+        }}""",
+        a=a,
+        result=np.zeros((2, 256), target_dtype),
+    )
+    np.testing.assert_array_equal(out["result"], [a.astype(target_dtype)] * 2)
+
+
+@pytest.mark.parametrize(("element", "dtype"), [("float", np.float32), ("half", np.float16), ("int", np.int32)])
+def test_elementwise_operators(run, element, dtype):
+    a, b = whole_numbers(256, dtype, 0, 30), 2 ** whole_numbers(256, dtype, 0, 3, seed=1)
+    out = run(
+        MATRICES
+        + f"""
+        typealias T = {element};
+        StructuredBuffer<T> left, right;
+        RWStructuredBuffer<T> result;
+        [numthreads(32, 1, 1)] void main() {{
+            let a = Acc<T>.Load<Rows>(left, 0, 16);
+            let b = Acc<T>.Load<Rows>(right, 0, 16);
+            Acc<T> all[8] = {{ a + b, a - b, a * b, -a / b, a % b, -a, a * T(3), T(5) * b }};
+            for (int i = 0; i < 8; i++)
+                all[i].Store<Rows>(result, i * 256, 16);
+        }}""",
+        left=a,
+        right=b,
+        result=np.zeros((8, 256), dtype),
+    )
+    quotient = -(a // b) if element == "int" else -a / b
+    np.testing.assert_array_equal(out["result"], [a + b, a - b, a * b, quotient, a % b, -a, a * 3, 5 * b])
+
+
+def test_subscripts_reach_every_element_once(run):
+    a = whole_numbers(256)
+    out = run(
+        MATRICES
+        + """
+        StructuredBuffer<float> a;
+        RWStructuredBuffer<float> result;
+        RWStructuredBuffer<uint> sizes;
+        [numthreads(32, 1, 1)] void main() {
+            var m = Acc<float>.Load<Rows>(a, 0, 16);
+            for (int i = 0; i < m.getCount(); i++)
+                m[i] = m[i] * 2 + 1;
+            m.Store<Rows>(result, 0, 16);
+            sizes[0] = Acc<float>.GetLength() * WaveGetLaneCount();
+            sizes[1] = A<int8_t, 16, 32>.GetRowCount();
+            sizes[2] = A<int8_t, 16, 32>.GetColumnCount();
+        }""",
+        a=a,
+        result=zeros(256),
+        sizes=np.zeros(3, np.uint32),
+    )
+    np.testing.assert_array_equal(out["result"], a * 2 + 1)
+    assert out["sizes"].tolist() == [256, 16, 32]
+
+
+def test_comparisons_are_lexicographic(run):
+    out = run(
+        MATRICES
+        + """
+        RWStructuredBuffer<uint> result;
+        uint flags(Acc<float> a, Acc<float> b) {
+            return uint(a == b) | uint(a != b) << 1 | uint(a < b) << 2 | uint(a <= b) << 3 | uint(a > b) << 4
+                | uint(a >= b) << 5;
+        }
+        [numthreads(32, 1, 1)] void main() {
+            let plain = Acc<float>(1.0);
+            var changed = plain;
+            changed[1] = 2;
+            changed[2] = -5;
+            result[0] = flags(plain, plain);
+            result[1] = flags(plain, changed);
+            result[2] = flags(changed, plain);
+        }""",
+        result=np.zeros(3, np.uint32),
+    )
+    assert out["result"].tolist() == [0b101001, 0b001110, 0b110010]
+
+
+def test_matrices_in_arrays_structs_parameters_and_results(run):
+    a = whole_numbers((3, 256))
+    out = run(
+        MATRICES
+        + """
+        StructuredBuffer<float> a;
+        RWStructuredBuffer<float> result;
+        struct Tiles { float scale; Acc<float> tiles[3]; }
+        static Acc<float> offset;
+        void fetch(int i, out Acc<float> tile) { tile = Acc<float>.Load<Rows>(a, i * 256, 16); }
+        void add(inout Acc<float> total, Acc<float> tile) { total = total + tile; }
+        Acc<float> sum(Tiles all) {
+            var total = offset;
+            for (int i = 0; i < 3; i++)
+                add(total, all.tiles[i] * all.scale);
+            return total;
+        }
+        [numthreads(32, 1, 1)] void main() {
+            offset = Acc<float>(100.0);
+            Tiles all;
+            all.scale = 3;
+            for (int i = 0; i < 3; i++)
+                fetch(i, all.tiles[i]);
+            sum(all).Store<Rows>(result, 0, 16);
+        }""",
+        a=a,
+        result=zeros(256),
+    )
+    np.testing.assert_array_equal(out["result"], 100 + 3 * a.sum(axis=0))
+
+
+def multiply(run, inputs, total, a, b, c, saturate="false", scope="Subgroup", threads=32):
+    (m, k), n = a.shape, b.shape[1]
+    return run(
+        MATRICES
+        + f"""
+        StructuredBuffer<{inputs}> a, b;
+        StructuredBuffer<{total}> c;
+        RWStructuredBuffer<{total}> result;
+        typealias Mat<T : ICoopElement, let M : int, let N : int, let R : CoopMatMatrixUse> =
+            CoopMat<T, MemoryScope.{scope}, M, N, R>;
+        [numthreads({threads}, 1, 1)] void main() {{
+            coopMatMulAdd<{total}, {saturate}>(
+                Mat<{inputs}, {m}, {k}, CoopMatMatrixUse.MatrixA>.Load<Rows>(a, 0, {k}),
+                Mat<{inputs}, {k}, {n}, CoopMatMatrixUse.MatrixB>.Load<Rows>(b, 0, {n}),
+                Mat<{total}, {m}, {n}, CoopMatMatrixUse.MatrixAccumulator>.Load<Rows>(c, 0, {n})
+            ).Store<Rows>(result, 0, {n});
+        }}""",
+        a=a,
+        b=b,
+        c=c,
+        result=np.zeros_like(c),
+    )["result"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "total", "input_dtype", "total_dtype", "low", "high"),
+    [
+        ("half", "half", np.float16, np.float16, -4, 5),
+        ("half", "float", np.float16, np.float32, -40, 41),
+        ("int8_t", "int", np.int8, np.int32, -128, 128),
+        ("uint8_t", "uint", np.uint8, np.uint32, 0, 256),
+    ],
+)
+def test_multiply_add(run, inputs, total, input_dtype, total_dtype, low, high):
+    a, b = whole_numbers((16, 32), input_dtype, low, high), whole_numbers((32, 16), input_dtype, low, high, seed=1)
+    c = whole_numbers((16, 16), total_dtype, low, high, seed=2)
+    np.testing.assert_array_equal(multiply(run, inputs, total, a, b, c), a.astype(int) @ b.astype(int) + c)
+
+
+@pytest.mark.parametrize("saturates", [False, True])
+def test_integer_overflow_wraps_or_saturates(run_nvidia, saturates):
+    a, b = whole_numbers((16, 32), np.int8, -128, 128), whole_numbers((32, 16), np.int8, -128, 128, seed=1)
+    c = np.tile(np.array([2**31 - 100, 100 - 2**31], np.int32), (16, 8))
+    exact = a.astype(np.int64) @ b + c
+    expected = exact.clip(-(2**31), 2**31 - 1) if saturates else exact.astype(np.int32)
+    assert (expected != exact).any()
+    np.testing.assert_array_equal(multiply(run_nvidia, "int8_t", "int", a, b, c, str(saturates).lower()), expected)
+
+
+def test_workgroup_scope(run_nvidia):
+    a, b, c = whole_numbers((64, 32), np.float16), whole_numbers((32, 48), np.float16, seed=1), whole_numbers((64, 48))
+    result = multiply(run_nvidia, "half", "float", a, b, c, scope="Workgroup", threads=128)
+    np.testing.assert_array_equal(result, a.astype(float) @ b + c)
+
+
+def test_bfloat16_product(run_nvidia):
+    a, b = (whole_numbers((16, 16), np.float32, -200, 200, seed).astype(ml_dtypes.bfloat16) for seed in (0, 1))
+    result = multiply(run_nvidia, "BFloat16", "float", a, b, zeros((16, 16)))
+    np.testing.assert_array_equal(result, a.astype(float) @ b.astype(float))
+
+
+def test_bfloat16_arithmetic_rounds_each_result(run_cpu):
+    a = np.linspace(1, 3, 256, dtype=np.float32)
+    out = run_cpu(
+        MATRICES
+        + """
+        StructuredBuffer<float> a;
+        RWStructuredBuffer<float> result;
+        [numthreads(32, 1, 1)] void main() {
+            let m = Acc<BFloat16>(Acc<float>.Load<Rows>(a, 0, 16));
+            Acc<float>(m * m + m).Store<Rows>(result, 0, 16);
+        }""",
+        a=a,
+        result=zeros(256),
+    )
+
+    def rounded(x):
+        return x.astype(ml_dtypes.bfloat16).astype(np.float32)
+
+    np.testing.assert_array_equal(out["result"], rounded(rounded(rounded(a) ** 2) + rounded(a)))
+
+
+@pytest.mark.parametrize(
+    ("element", "dtype"), [("FloatE4M3", ml_dtypes.float8_e4m3fn), ("FloatE5M2", ml_dtypes.float8_e5m2)]
+)
+def test_float8_product(run_cpu, element, dtype):
+    a, b = (whole_numbers((16, 32)) / 4).astype(dtype), (whole_numbers((32, 16), seed=1) * 8).astype(dtype)
+    result = multiply(run_cpu, element, "float", a, b, zeros((16, 16)))
+    np.testing.assert_array_equal(result, a.astype(float) @ b.astype(float))
+
+
+def test_transpose_and_change_of_use(run):
+    x = whole_numbers((16, 32), np.float16)
+    out = run(
+        MATRICES
+        + """
+        StructuredBuffer<half> x;
+        RWStructuredBuffer<float> result;
+        [numthreads(32, 1, 1)] void main() {
+            let wide = Acc<half, 16, 32>.Load<Rows>(x, 0, 32);
+            let a = wide.convertUse<CoopMatMatrixUse.MatrixA>();
+            let gram = coopMatMulAdd<float, false>(a, wide.Transpose(), Acc<float>(0.0));
+            gram.Store<Rows>(result, 0, 16);
+            let corner = Acc<float>(Acc<half>.Load<Rows>(x, 0, 32));
+            coopMatMulAdd<float, false>(A<half>(corner), B<half>(corner), gram).Store<Rows>(result, 256, 16);
+        }""",
+        x=x,
+        result=zeros((2, 16, 16)),
+    )
+    x = x.astype(float)
+    np.testing.assert_array_equal(out["result"], [x @ x.T, x[:, :16] @ x[:, :16] + x @ x.T])
+
+
+@pytest.mark.parametrize(
+    ("call", "shape", "expected"),
+    [
+        ("ReduceRow<16>(add)", (32, 16), lambda x: x.sum(axis=1, keepdims=True)),
+        ("ReduceColumn<16>(larger)", (16, 32), lambda x: x.max(axis=0, keepdims=True)),
+        ("ReduceRowAndColumn<16, 16>(add)", (16, 16), lambda x: x.sum()),
+        ("Reduce2x2(add)", (16, 16), lambda x: x[::2, ::2] + x[::2, 1::2] + x[1::2, ::2] + x[1::2, 1::2]),
+    ],
+    ids=["rows", "columns", "both", "2x2"],
+)
+def test_reduction(run, call, shape, expected):
+    x = whole_numbers((32, 32), low=-99, high=99)
+    out = run(
+        MATRICES
+        + f"""
+        StructuredBuffer<float> x;
+        RWStructuredBuffer<float> result;
+        float add(float a, float b) {{ return a + b; }}
+        float larger(float a, float b) {{ if (a > b) return a; return b; }}
+        [numthreads(32, 1, 1)] void main() {{
+            Acc<float, 32, 32>.Load<Rows>(x, 0, 32).{call}.Store<Rows>(result, 0, {shape[1]});
+        }}""",
+        x=x,
+        result=zeros(shape),
+    )
+    np.testing.assert_array_equal(out["result"], np.broadcast_to(expected(x), shape))
