@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import re
+import sys
+from collections.abc import Callable
 from math import prod
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from coopls.cli.common import BAD_INPUT, FAILED, assignments, format_option, print_json, shader_options
+from coopls.cli.common import (
+    BAD_INPUT,
+    FAILED,
+    BadInput,
+    Command,
+    assignments,
+    format_option,
+    print_json,
+    shader_options,
+)
 from coopls.run.request import RunRequest
 from coopls.run.runner import Runner
 
@@ -44,7 +55,7 @@ def _value(text: str) -> Any:
     return text if "(" in text or "," not in text else text.strip("[]").split(",")
 
 
-def _pairs(*declarations: str, metavar: str, help: str) -> Any:
+def _pairs(*declarations: str, metavar: str, help: str) -> Callable[[Command], Command]:
     return click.option(*declarations, metavar=metavar, multiple=True, callback=assignments, help=help)
 
 
@@ -107,17 +118,16 @@ def command(
 
 
 def _sweep(runner: Runner, file: str, swept: Pairs, request: RunRequest) -> list[Trial]:
-    from coopls.cli.common import BadInput
     from coopls.run.sweeps import ranked, sweep
 
     choices = {name: [choice.strip() for choice in text.split(",")] for name, text in swept}
-    trials = []
+    trials: list[Trial] = []
     with click.progressbar(
         sweep(runner, file, choices, request),
         length=prod(map(len, choices.values())),
         label="Sweeping",
         show_pos=True,
-        file=click.get_text_stream("stderr"),
+        file=sys.stderr,
     ) as progress:
         for trial in progress:
             if trial.result.is_usage_error and not trials:

@@ -47,7 +47,7 @@ def _read_tensor(file: File, buffer_name: str) -> Numbers:
     from safetensors import SafetensorError, deserialize
 
     try:
-        tensors = dict(deserialize(Path(file.path).read_bytes()))
+        tensors = dict(deserialize(Path(file.path).read_bytes()))  # type: ignore[no-untyped-call]
     except SafetensorError as error:
         raise DataError(f"is not a valid .safetensors file: {error}") from error
     name = file.tensor or (next(iter(tensors)) if len(tensors) == 1 else buffer_name)

@@ -104,7 +104,7 @@ def _arguments(callable_: Callable[..., Any], function: Function, offered: dict[
         elif len(paths) == 1:
             yield name, offered[paths[0]]
         elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
-            choices = ", ".join(f"`{path}`" for path in paths or reversed(offered) if not path.startswith("_"))
+            choices = ", ".join(f"`{path}`" for path in paths or list(offered)[::-1] if not path.startswith("_"))
             problem = "could be any of" if paths else "is no buffer, value or macro; there are"
             raise RunError(f"`{function.name}` takes `{name}`, which {problem} {choices}", function.place)
 

@@ -209,7 +209,7 @@ class Launch:
         if len(sizes) > 3 or not all(0 < size <= _MOST_GROUPS for size in sizes):
             place = self._settings.location((key,)) if key else None
             raise fault(f"a dispatch takes up to three group counts from 1 to {_MOST_GROUPS}, not {sizes}", place)
-        x, y, z, *_ = *(sizes or directives.groups or ()), 1, 1, 1
+        x, y, z, *_ = *(sizes or list(directives.groups or ())), 1, 1, 1
         return x, y, z
 
     def _reference(self, values: Values, *, is_assumed: bool) -> Literal["cpu", "cpu_if_able"] | Function | None:

@@ -14,13 +14,16 @@ from coopls.settings.validation import INVALID_SETTING, UNKNOWN_SETTING, suggest
 
 
 def object_macros(workspace: Workspace, path: str, options: Options) -> dict[str, str]:
-    """The text of each macro without parameters, as the end of the file leaves it."""
-    return dict(options.defines)
+    """The text of each macro without parameters, by its last definition."""
+    definitions = workspace.database(path, options).unit(path).macro_definitions
+    bodies = {name: text.removeprefix(name) for name, _, text in definitions}
+    return {name: re.sub(r"\\\r?\n", " ", body).strip() for name, body in bodies.items() if not body.startswith("(")}
 
 
 def unmentioned(workspace: Workspace, path: str, options: Options, names: Iterable[str]) -> list[str]:
     """The names that occur in no file of the program."""
-    texts = [workspace.files.read(path).text]
+    sources = map(workspace.files.find, workspace.database(path, options).dependencies())
+    texts = [source.text for source in sources if source]
     return [name for name in names if not any(re.search(rf"\b{re.escape(name)}\b", text) for text in texts)]
 
 

@@ -33,6 +33,7 @@ class Values:
         self._parameters = parameters
         self._macros = macros
         self._given: dict[Slot, Given] = {}
+        self._macro_values: dict[str, Fraction | float] = {}
         self._in_progress: list[str] = []
 
     def read(self, settings: RunSettings, overrides: Mapping[str, Any]) -> None:
@@ -142,7 +143,9 @@ class Values:
         macros = self._macros()
         if name not in macros:
             raise fault(f"`{name}` is neither a macro nor a value{suggestion(name, (*macros, *members))}", place)
-        return self._nested(f"#{name}", macros[name], place)
+        if name not in self._macro_values:
+            self._macro_values[name] = self._nested(name, macros[name], place)
+        return self._macro_values[name]
 
     def arguments(self) -> dict[str, Any]:
         """Every value and macro by its whole name, for a Python reference. A struct is a dict of its fields."""
@@ -210,7 +213,7 @@ def _fit(name: str, scalar: Scalar, number: Number | Fraction, place: Location |
         raise fault(f"`{name}` takes a number, not {number}", place)
     shown = f"{float(number):g}" if isinstance(number, Fraction) and abs(number) < 1e300 else number
     if scalar.kind == "float":
-        if _LARGEST_FLOATS.get(scalar.name, 1.79e308) < abs(number) != float("inf"):
+        if _LARGEST_FLOATS.get(scalar.name, 1.79e308) < max(number, -number) != float("inf"):
             raise fault(f"{shown} is too large for `{name}`, whose type is {scalar}", place)
         return float(number)
     low = -(1 << (scalar.bits - 1)) if scalar.kind == "int" else 0

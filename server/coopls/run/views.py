@@ -68,7 +68,7 @@ def heat_map(buffer: BufferResult, height: int, width: int) -> HeatMap:
 
     def samples(cells: int, step: int, limit: int) -> Numbers:
         within = np.linspace(0, step - 1, min(step, _SAMPLES_PER_SIDE)).astype(int)
-        return np.minimum(np.arange(cells)[:, None] * step + within, limit - 1)
+        return np.add.outer(np.arange(cells) * step, within).clip(max=limit - 1)
 
     rows, columns = samples(height, row_step, buffer.rows), samples(width, column_step, buffer.columns)
     indexes = rows[:, None, :, None] * buffer.columns + columns[None, :, None, :]

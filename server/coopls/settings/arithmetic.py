@@ -85,4 +85,5 @@ def _value(node: ast.expr, lookup: Callable[[str], Number]) -> Number:
             result = _FUNCTIONS[name](*(_value(argument, lookup) for argument in node.args))
         case _:
             return lookup(ast.unparse(node))
+    float(result)  # raises before a number can grow without bound
     return result if isinstance(result, float) else Fraction(result)

@@ -1,0 +1,113 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from coopls.cli import cli
+from support.running import attempt
+
+TILES = """//@ [run]
+//@ groups = ["16 / TILE"]
+//@ operations = 256
+//@ buffers.y = { shape = [16, 16] }
+using namespace linalg;
+#ifndef TILE
+#define TILE 8
+#endif
+[SpecializationConstant] const float kValue = 1;
+RWStructuredBuffer<float> y;
+typealias Tile = CoopMat<float, MemoryScope.Subgroup, TILE, TILE, CoopMatMatrixUse.MatrixAccumulator>;
+[numthreads(32, 1, 1)]
+void main(uint3 group : SV_GroupID)
+{
+    for (int row = 0; row < 16; row += TILE)
+        Tile(kValue).Store<CoopMatMatrixLayout.RowMajor>(y, row * 16 + group.x * TILE, 16);
+}
+"""
+
+
+@pytest.fixture
+def coopls_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("ones.npy", np.ones((16, 16)))
+
+    def invoke(arguments, source=TILES):
+        (tmp_path / "a.slang").write_text(source)
+        return CliRunner().invoke(cli, ["run", "a.slang", *arguments.split()], catch_exceptions=False)
+
+    return invoke
+
+
+def test_a_passing_run(coopls_run):
+    done = coopls_run("--on vulkan --expect y=ones.npy --save out")
+    assert done.exit_code == 0
+    assert "Ran main on llvmpipe" in done.stdout
+    assert "PASS y matches" in done.stdout
+    assert np.array_equal(np.load("out/y.npy"), np.ones((16, 16)))
+
+
+def test_a_mismatch_exits_with_1(coopls_run):
+    done = coopls_run("--on cpu --expect y=ones.npy --set kValue=1.5f")
+    assert done.exit_code == 1
+    assert "first at row 0, column 0: 1.5, expected 1.0" in done.stdout
+
+
+def test_buffers_are_saved_in_spite_of_findings(coopls_run):
+    done = coopls_run("--on cpu --groups 3 --save out --format json")
+    assert done.exit_code == 1
+    assert json.loads(done.stdout)["findings"][0]["line"] == 16
+    assert np.load("out/y.npy").sum() == 256
+
+
+def test_padded_raw_bytes_serve_every_kind_of_parameter(coopls_run, tmp_path):
+    source = """
+    struct Sizes { int a; int b; }
+    [[vk::push_constant]] ConstantBuffer<Sizes> sizes;
+    uniform int c; uniform int* p; uniform uint64_t address;
+    [numthreads(1, 1, 1)] void main() { ((int*)address)[0] = sizes.b * 100 + c * 10 + p[2]; }
+    """
+    (tmp_path / "raw.bin").write_bytes(np.array([1, 2, 3], np.int32).tobytes() + bytes(1000))
+    flags = " ".join(f"--buffer {name}=raw.bin" for name in ("sizes", "c", "p", "address"))
+    assert coopls_run(f"{flags} --save out", source).exit_code == 0
+    assert np.load("out/address.npy").view(np.int32)[0] == 213
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--on gpu", "expected auto, cpu, vulkan"),
+        ("--on 99", "there is no Vulkan device 99"),
+        ("--groups 0,1", "counts above 0"),
+        ("--buffer z=ones.npy", "has no buffer `z`"),
+        ("--buffer y=gone.npy --on cpu", "gone.npy cannot be read"),
+        ("--set kValu=1", "did you mean `kValue`?"),
+        ("--entry mian", "did you mean `main`?"),
+        ("--sweep TIEL=8", "no macro or value `TIEL`"),
+    ],
+)
+def test_wrong_usage_exits_with_2(coopls_run, arguments, words):
+    done = coopls_run(arguments)
+    assert (done.exit_code, words in done.stderr) == (2, True), done.stderr
+
+
+def test_a_sweep_skips_checks_and_ranks(coopls_run):
+    done = coopls_run("--sweep TILE=4,8 --sweep kValue=2,1 --expect y=ones.npy --format json")
+    rows = [(*row["combination"].values(), row["status"]) for row in json.loads(done.stdout)["sweep"]]
+    assert rows == [("8", "1", "ok"), ("8", "2", "wrong"), ("4", "2", "skipped"), ("4", "1", "skipped")]
+    assert done.exit_code == 1
+
+
+def test_a_shaders_text_cannot_control_the_terminal(coopls_run):
+    done = coopls_run("--on cpu", '[numthreads(1, 1, 1)] void main() { printf("a\\x1b]0;title\\n"); }')
+    assert "]0;title" in done.stdout
+    assert "\x1b" not in done.stdout
+
+
+def test_auto_says_why_it_fell_back_and_vulkan_names_the_line():
+    source = "RWByteAddressBuffer y;\n[numthreads(1, 1, 1)] void main() {\nCoopVec<half, 8>(1.0h).store(y, 0); }"
+    fallen_back, refused = attempt(source, on="auto"), attempt(source, on="vulkan", force=True)
+    assert fallen_back.buffers["y"].array.tolist() == [1] * 8
+    assert "cooperativeVector" in fallen_back.device.reason
+    assert refused.is_refused
+    assert [(report.line, "cooperativeVector" in report.message) for report in refused.reports] == [(3, True)]
