@@ -1,0 +1,114 @@
+"""The bytes that an access to memory touches."""
+
+from typing import NamedTuple
+
+from coopc.analysis.meanings import is_placeholder
+from coopc.analysis.sites import Site
+from coopc.analysis.terms import UNKNOWN, ZERO, Term, constant, make
+from coopc.ir.layout import STD430, extent, stride
+from coopc.ir.nodes import Global, Op
+from coopc.ir.types import INT64, Array, Bytes, CoopMatrix, CoopVector, MatrixLayout, Pointer, Struct, Type
+
+MATRIX_ACCESSES = ("matrix_load", "matrix_store")
+VECTOR_ACCESSES = ("vector_load", "vector_store")
+
+
+class Footprint(NamedTuple):
+    """`lines` runs of `length` bytes, `stride` bytes apart, from byte `start` of `root`.
+
+    The operation's own offset and stride count `unit` bytes. `end` is where the array ends, in groupshared memory.
+    """
+
+    root: Global | None
+    start: Term
+    length: int
+    lines: int = 1
+    stride: Term = ZERO
+    unit: int = 1
+    end: Term = UNKNOWN
+
+
+def _advance(start: Term, count: Term, size: int) -> Term:
+    return make("add", INT64, start, make("mul", INT64, count, constant(size)))
+
+
+def _size(type: Type, pointer: Pointer) -> int:
+    """Zero for what cannot lie in memory."""
+    try:
+        return stride(type, pointer.layout or STD430)
+    except ValueError:
+        return 0
+
+
+def address(pointer: Term) -> tuple[Global | None, Term]:
+    """The global that a pointer lies in, and how many bytes in. A physical pointer counts from an aligned base."""
+    if pointer.code == "global":
+        return pointer.payload, ZERO
+    if pointer.code not in ("access", "offset_pointer") or not isinstance(pointer.type, Pointer):
+        return None, ZERO
+    base, index = pointer.operands
+    root, start = address(base)
+    if base.code == "global" and base.payload.descriptors:
+        return None, ZERO
+    whole = base.type.pointee if isinstance(base.type, Pointer) and pointer.code == "access" else None
+    if isinstance(whole, Struct):
+        if index.value is None or not _size(whole, pointer.type):
+            return root, UNKNOWN
+        return root, _advance(start, constant(extent(whole, pointer.type.layout or STD430).offsets[index.value]), 1)
+    if pointer.code == "access" and whole is None:
+        return root, UNKNOWN
+    return root, _advance(start, index, _size(pointer.type.pointee, pointer.type))
+
+
+def moved_type(op: Op) -> Type:
+    """The cooperative type that is loaded or stored."""
+    return op[op.names[0]].type if "store" in op.code else op.type
+
+
+def element_size(op: Op, memory: str = "memory") -> int:
+    """The bytes in what a matrix access's offset and stride count."""
+    pointer, matrix = op[memory].type, moved_type(op)
+    if not isinstance(pointer, Pointer) or not isinstance(matrix, CoopMatrix):
+        return 0
+    if isinstance(pointer.pointee, Bytes):
+        return matrix.element.bits // 8
+    return _size(pointer.pointee.element if isinstance(pointer.pointee, Array) else pointer.pointee, pointer)
+
+
+def start_of(site: Site, memory: str, offset: str, unit: int = 1) -> Term:
+    """In bytes."""
+    return _advance(address(site.term(memory))[1], site.term(offset), unit)
+
+
+def footprint(site: Site) -> Footprint | None:
+    """Of a plain, matrix or vector access. None if its size is not known."""
+    op = site.op
+    is_cooperative = op.code in MATRIX_ACCESSES or op.code in VECTOR_ACCESSES
+    pointer = (op["memory"] if is_cooperative else op.operands[0]).type
+    if not isinstance(pointer, Pointer):
+        return None
+    root, base = address(site.term("memory") if is_cooperative else site.operands[0])
+    if not is_cooperative:
+        return Footprint(root, base, _size(pointer.pointee, pointer))
+    end, moved = _array_end(root, base, pointer), moved_type(op)
+    if isinstance(moved, CoopVector) and not is_placeholder(moved.count):
+        length = int(moved.count) * moved.element.bits // 8
+        return Footprint(root, _advance(base, site.term("offset"), 1), length, end=end)
+    unit = element_size(op) if isinstance(moved, CoopMatrix) else 0
+    if not isinstance(moved, CoopMatrix) or not unit or is_placeholder(moved.rows) or is_placeholder(moved.columns):
+        return None
+    lines, count = int(moved.rows), int(moved.columns)
+    if site.term("layout").value == MatrixLayout.ColumnMajor:
+        lines, count = count, lines
+    start, step = _advance(base, site.term("element"), unit), _advance(ZERO, site.term("stride"), unit)
+    return Footprint(root, start, count * moved.element.bits // 8, lines, step, unit, end) if count > 0 else None
+
+
+def _array_end(root: Global | None, base: Term, pointer: Pointer) -> Term:
+    if root is None or pointer.space != "Workgroup":
+        return UNKNOWN
+    array, start = (pointer.pointee, base) if isinstance(pointer.pointee, Array) else (root.type.pointee, ZERO)
+    if isinstance(array, Array) and (array.count is None or is_placeholder(array.count)):
+        return UNKNOWN
+    size = _size(array, pointer)
+    return _advance(start, constant(size), 1) if size else UNKNOWN

@@ -1,0 +1,276 @@
+"""Symbolic values: expressions over the invocation's index, the rounds of loops, and what is only known at run time.
+
+Terms are interned and simplified as they are built. Integers and bools are modelled exactly. Any other operation stays
+as it is, and stands for an unknown value that differs between invocations only where its operands do.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any
+from weakref import WeakValueDictionary
+
+from coopc.ir.types import BOOL, UINT32, VOID, Array, Scalar, Struct, Type, Vector, member_type
+
+_MAX_DEPTH = 96  # deeper values count as unknown, which bounds every recursion over terms
+
+_interned: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_NO_ATOMS: frozenset[Term] = frozenset()
+
+
+class Term:
+    """`atoms` are the variables that it mentions."""
+
+    __slots__ = ("__weakref__", "atoms", "code", "depth", "operands", "payload", "type")
+
+    def __init__(self, code: str, type: Type, operands: tuple[Term, ...], payload: Any) -> None:
+        self.code = code
+        self.type = type
+        self.operands = operands
+        self.payload = payload
+        atoms, depth = _NO_ATOMS, 0
+        for operand in operands:
+            if operand.atoms:
+                atoms = atoms | operand.atoms if atoms else operand.atoms
+            if operand.depth > depth:
+                depth = operand.depth
+        self.atoms: frozenset[Term] = atoms
+        self.depth: int = depth + 1
+
+    @property
+    def value(self) -> int | None:
+        return self.payload if self.code == "constant" else None
+
+    def __repr__(self) -> str:
+        return str(self.payload) if self.code == "constant" else f"{self.code}{list(self.operands) or ''}"
+
+
+def node(code: str, type: Type, operands: tuple[Term, ...] = (), payload: Hashable = None) -> Term:
+    """A term as given, without simplification."""
+    key = (code, type, operands, payload)
+    term = _interned.get(key)
+    if term is None:
+        term = Term(code, type, operands, payload)
+        if term.depth > _MAX_DEPTH:
+            return UNKNOWN
+        _interned[key] = term
+    return term
+
+
+def atom(code: str, type: Type = UINT32, payload: Hashable = None) -> Term:
+    term = node(code, type, (), payload)
+    if not term.atoms:
+        term.atoms = frozenset((term,))
+    return term
+
+
+def constant(value: int) -> Term:
+    return node("constant", VOID, (), value)
+
+
+ZERO = FALSE = constant(0)
+ONE = TRUE = constant(1)
+UNKNOWN = node("unknown", VOID)  # nothing suggests that it differs between invocations
+BROKEN = atom("broken")  # comes from code that is wrong or unsupported, so it is evidence of nothing
+LANE_DATA = atom("lane_data")  # each invocation has its own
+THREAD = atom("thread")  # the index within the workgroup
+WIDTH = atom("width")  # of a subgroup
+GROUP_ID = tuple(atom("group", UINT32, axis) for axis in range(3))
+GROUP_SIZE = tuple(atom("size", UINT32, axis) for axis in range(3))
+
+
+def _divide(a: int, b: int) -> int:
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+# `quotient` and `modulo` round down, and stand for right shifts and low masks.
+ARITHMETIC: dict[str, Callable[..., int]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": _divide,
+    "rem": lambda a, b: a - b * _divide(a, b),
+    "quotient": operator.floordiv,
+    "modulo": operator.mod,
+    "neg": operator.neg,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "not": operator.invert,
+    "shl": lambda a, b: a << (b & 63),
+    "shr": lambda a, b: a >> (b & 63),
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": operator.lt,
+    "le": operator.le,
+    "gt": operator.gt,
+    "ge": operator.ge,
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "clamp": lambda x, low, high: min(max(x, low), high),
+    "convert": operator.pos,
+    "select": lambda condition, a, b: a if condition else b,
+}
+DIVISIONS = ("div", "quotient")
+REMAINDERS = ("rem", "modulo")
+COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+
+
+def is_integral(type: Type) -> bool:
+    return isinstance(type, Scalar) and type.kind != "float"
+
+
+def wrap(value: int, type: Type) -> int:
+    if not isinstance(type, Scalar):
+        return value
+    if type is BOOL:
+        return value & 1
+    half = 1 << type.bits - 1 if type.kind == "int" else 0
+    return ((value + half) & (1 << type.bits) - 1) - half
+
+
+def compute(code: str, type: Type, values: Iterable[int]) -> int | None:
+    """None for a division by zero."""
+    try:
+        return wrap(ARITHMETIC[code](*values), type)
+    except ZeroDivisionError:
+        return None
+
+
+def make(code: str, type: Type, *operands: Term, payload: Hashable = None) -> Term:
+    """An operation on terms, simplified."""
+    if code == "select":
+        return _select(type, *operands)
+    if code == "extract":
+        return extract(operands[0], operands[1], type)
+    if code == "blur":
+        return blur(*operands)
+    if code not in ARITHMETIC:
+        return node(code, type, operands, payload)
+    if not is_integral(type):
+        return node("inexact", type, operands, code)
+    if code == "convert" and type is BOOL:
+        return make("ne", BOOL, operands[0], ZERO)
+    if all(operand.code == "constant" for operand in operands):
+        value = compute(code, type, [operand.payload for operand in operands])
+        return UNKNOWN if value is None else constant(value)
+    if code == "not" and operands[0].code == "not":
+        return operands[0].operands[0]
+    simpler = _simplify(code, type, operands[0], operands[1], payload) if len(operands) == 2 else None
+    return simpler or node(code, type, operands, payload)
+
+
+def _simplify(code: str, type: Type, a: Term, b: Term, payload: Hashable) -> Term | None:
+    if a.code == "constant" and code in ("add", "mul", "and", "or"):
+        return make(code, type, b, a, payload=payload)
+    value = b.value
+    if value is None:
+        return None
+    if type is BOOL and code in ("and", "or"):
+        return a if value == (code == "and") else b
+    if value == 0 and code in ("add", "sub", "or", "xor", "shl", "shr"):
+        return a
+    if (value == 0 and code in ("mul", "and")) or (value == 1 and code in REMAINDERS):
+        return ZERO
+    if value == 1 and code in ("mul", *DIVISIONS):
+        return a
+    if code in ("shl", "shr") and 0 < value < 64:
+        return make("mul" if code == "shl" else "quotient", type, a, constant(1 << value), payload=payload)
+    if code == "and" and value > 0 and value & (value + 1) == 0:
+        return make("modulo", type, a, constant(value + 1))
+    return None
+
+
+def _select(type: Type, condition: Term, a: Term, b: Term) -> Term:
+    if a is b or condition.code == "constant":
+        return b if condition is FALSE else a
+    if is_record(type):
+        pairs = zip(member_types(type), members(a, type), members(b, type), strict=True)
+        return node("construct", type, tuple(_select(kind, condition, x, y) for kind, x, y in pairs))
+    return node("select", type, (condition, a, b))
+
+
+def negate(condition: Term) -> Term:
+    return make("not", BOOL, condition)
+
+
+def all_of(conditions: Iterable[Term]) -> Term:
+    result = TRUE
+    for condition in conditions:
+        result = make("and", BOOL, result, condition)
+    return result
+
+
+def blur(like: Term, *causes: Term) -> Term:
+    """An unknown value that differs between invocations as `like` does, and wherever one of `causes` does."""
+    if like.code == "construct":
+        return node("construct", like.type, tuple(blur(member, *causes) for member in like.operands))
+    return node("blur", like.type, (like, *causes))
+
+
+def is_record(type: Type) -> bool:
+    """Whether the members of such a value are followed one by one."""
+    return isinstance(type, Struct | Vector)
+
+
+def member_types(type: Type) -> list[Type]:
+    if isinstance(type, Struct):
+        return [field.type for field in type.fields]
+    assert isinstance(type, Vector)
+    return [type.element] * type.count
+
+
+def members(record: Term, type: Type) -> list[Term]:
+    return [extract(record, constant(index), kind) for index, kind in enumerate(member_types(type))]
+
+
+def extract(composite: Term, index: Term, type: Type) -> Term:
+    code, parts, position = composite.code, composite.operands, index.value
+    if code == "construct" and position is not None:
+        return parts[position] if 0 <= position < len(parts) else UNKNOWN
+    if code == "construct" and parts:
+        return blur(parts[0], index, *(part for part in parts[1:] if part.code != "construct"))
+    if code == "insert":
+        if position is None or parts[1].code != "constant":
+            return blur(parts[2], index)
+        return parts[2] if parts[1] is index else extract(parts[0], index, type)
+    if code == "blur":
+        return blur(extract(parts[0], index, type), *parts[1:])
+    if code == "select" and composite.depth < 12:  # further branches would be searched once for each path
+        return _select(type, parts[0], extract(parts[1], index, type), extract(parts[2], index, type))
+    if code in ("select", "unknown"):
+        return UNKNOWN if position is not None else blur(UNKNOWN, index)
+    return node("extract", type, (composite, index))
+
+
+def replace_at(whole: Term, type: Type, path: tuple[Term, ...], value: Term) -> Term:
+    """`whole` with the member at the end of `path` replaced."""
+    if not path:
+        return value
+    index, position = path[0], path[0].value
+    kind = member_type(type, position or 0 if isinstance(type, Struct) else 0)
+    member = replace_at(extract(whole, index, kind) if path[1:] else UNKNOWN, kind, path[1:], value)
+    if is_record(type) and position is not None:
+        parts = [member if at == position else part for at, part in enumerate(members(whole, type))]
+        return node("construct", type, tuple(parts))
+    # A store at an unknown index usually belongs to a loop over the whole array, so the old members are forgotten.
+    is_kept = position is not None and isinstance(type, Array)
+    return node("insert", type, (whole if is_kept else UNKNOWN, index, member))
+
+
+class Substitution:
+    """Replaces atoms, remembering what it has done."""
+
+    def __init__(self, bindings: Mapping[Term, Term]) -> None:
+        self._atoms = frozenset(bindings)
+        self._done = dict(bindings)
+
+    def __call__(self, term: Term) -> Term:
+        if term.atoms.isdisjoint(self._atoms):
+            return term
+        result = self._done.get(term)
+        if result is None:
+            result = self._done[term] = make(term.code, term.type, *map(self, term.operands), payload=term.payload)
+        return result

@@ -1,0 +1,391 @@
+"""Runs a function once, symbolically, to find its sites and what it gives its caller."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from coopc.analysis.induction import Induction, after_loop
+from coopc.analysis.meanings import constant_term, meaning, spec_constant_term
+from coopc.analysis.sites import Exit, Guard, Site, exit_of
+from coopc.analysis.terms import (
+    BROKEN,
+    FALSE,
+    LANE_DATA,
+    TRUE,
+    UNKNOWN,
+    Substitution,
+    Term,
+    all_of,
+    atom,
+    blur,
+    constant,
+    extract,
+    make,
+    negate,
+    node,
+    replace_at,
+)
+from coopc.ir.nodes import (
+    Block,
+    Constant,
+    Function,
+    FunctionKey,
+    Global,
+    If,
+    IrDatabase,
+    Loop,
+    Op,
+    Parameter,
+    Return,
+    Switch,
+    Value,
+    Variable,
+    operations,
+    root_of,
+)
+from coopc.ir.operations import OPERATIONS
+from coopc.ir.types import BOOL, VOID, CoopMatrix, Pointer, SpecConstant, Type
+from coopc.queries import query
+
+_MAX_EXITS = 64  # guards for further early exits are merged, so that a site's guards stay few
+
+
+class Effects(NamedTuple):
+    """What a caller needs, in terms of the parameters. `outputs` has the last value of each `out` or `inout` one."""
+
+    result: Term
+    outputs: tuple[tuple[int, Term], ...]
+    has_sites: bool
+    uses_groupshared: bool  # or a barrier
+
+
+class Trace(NamedTuple):
+    sites: list[Site]
+    effects: Effects
+
+
+def parameter(index: int) -> Term:
+    return atom("parameter", VOID, index)
+
+
+def bind_parameters(arguments: Iterable[Term]) -> dict[Term, Term]:
+    return {parameter(index): argument for index, argument in enumerate(arguments)}
+
+
+@query
+def trace(db: IrDatabase, key: FunctionKey) -> Trace:
+    return _Tracer(db, db.function(key)).run()
+
+
+@query
+def effects(db: IrDatabase, key: FunctionKey) -> Effects:
+    """Shields callers from edits that they cannot observe."""
+    return trace(db, key).effects
+
+
+def indexed_matrix(op: Op) -> CoopMatrix | None:
+    """The matrix, if `op` picks one of its components."""
+    if op.code not in ("access", "extract"):
+        return None
+    whole = op.operands[0].type
+    whole = whole.pointee if isinstance(whole, Pointer) else whole
+    return whole if isinstance(whole, CoopMatrix) else None
+
+
+def _space(value: Value) -> str | None:
+    return value.type.space if isinstance(value.type, Pointer) else None
+
+
+def _pointee(pointer: Value) -> Type:
+    assert isinstance(pointer.type, Pointer)
+    return pointer.type.pointee
+
+
+_State = dict[Value, Term]
+
+
+class _Jump(NamedTuple):
+    exit: Exit
+    guards: tuple[Guard, ...]
+    state: _State
+    value: Term = UNKNOWN
+
+
+def _merge(paths: list[tuple[Term, _State]]) -> _State:
+    """The state where paths meet. The first whose condition holds is the one taken, or else the last."""
+    merged = paths[-1][1]
+    for condition, state in reversed(paths[:-1]):
+        for variable, value in state.items():
+            other = merged.get(variable, value)
+            merged[variable] = value if other is value else make("select", _pointee(variable), condition, value, other)
+    return merged
+
+
+def _conjunction(guards: Iterable[Guard]) -> Term:
+    return all_of(guard.condition for guard in guards if guard.kind != "earlier")
+
+
+class _Tracer:
+    """`_block` and the statements answer whether control can go on."""
+
+    def __init__(self, db: IrDatabase, function: Function) -> None:
+        self._db = db
+        self._function = function
+        self._terms: dict[Value, Term] = {}
+        self._paths: dict[Value, tuple[Term, ...]] = {}  # of addresses within local variables
+        self._state: _State = {}
+        self._guards: tuple[Guard, ...] = ()
+        self._jumps: list[_Jump] = []
+        self._sites: list[Site] = []
+        self._loops = 0
+        self._uses_groupshared = False
+
+    def run(self) -> Trace:
+        function = self._function
+        for index, declared in enumerate(function.parameters):
+            (self._state if _space(declared) == "Function" else self._terms)[declared] = parameter(index)
+        goes_on = self._block(function.body)
+        result = UNKNOWN
+        if function.result is not VOID and self._jumps:
+            result = self._jumps[-1].value
+            for jump in reversed(self._jumps[:-1]):
+                result = make("select", function.result, _conjunction(jump.guards), jump.value, result)
+        written = [(index, declared) for index, declared in enumerate(function.parameters) if declared in self._state]
+        if written:
+            self._meet(self._jumps, 0, goes_on)
+        outputs = tuple((index, self._state[declared]) for index, declared in written)
+        if not function.is_complete:
+            result, outputs = BROKEN, tuple((index, BROKEN) for index, _ in outputs)
+        return Trace(self._sites, Effects(result, outputs, bool(self._sites), self._uses_groupshared))
+
+    def _block(self, block: Block) -> bool:
+        for statement in block:
+            if isinstance(statement, Op):
+                self._terms[statement] = self._operation(statement)
+            elif isinstance(statement, If):
+                if not self._if(statement):
+                    return False
+            elif isinstance(statement, Loop):
+                self._loop(statement)
+            elif isinstance(statement, Switch):
+                if not self._switch(statement):
+                    return False
+            else:
+                value = self._term(statement.value) if isinstance(statement, Return) and statement.value else UNKNOWN
+                self._jumps.append(_Jump(exit_of(statement), self._guards, dict(self._state), value))
+                return False
+        return True
+
+    def _term(self, value: Value) -> Term:
+        if (known := self._terms.get(value)) is not None:
+            return known
+        if isinstance(value, Constant):
+            return constant_term(value)
+        if isinstance(value, SpecConstant):
+            return spec_constant_term(value)
+        if isinstance(value, Global):
+            return node("global", value.type, (), value)
+        return self._state.get(value, UNKNOWN)
+
+    def _operation(self, op: Op) -> Term:
+        code = op.code
+        operands = tuple([self._term(operand) for operand in op.operands])
+        if code in ("access", "load", "store") and _space(op.operands[0]) == "Function":
+            return self._local_access(op, operands)
+        if code == "call":
+            return self._call(op, operands)
+        if code in ("unknown", "spirv_asm"):
+            return self._opaque(op, operands)
+        is_shared = code != "access" and any([_space(operand) == "Workgroup" for operand in op.operands])
+        is_ordered = is_shared or code in ("control_barrier", "memory_barrier")
+        is_component = code == "extract" and indexed_matrix(op) is not None
+        if is_ordered or is_component or is_matrix_operation(op) or code.startswith("vector_"):
+            self._sites.append(Site(op, operands, self._guards))
+            self._uses_groupshared |= is_ordered
+        if is_component:
+            return LANE_DATA
+        return UNKNOWN if isinstance(op.type, CoopMatrix) or op.type is VOID else meaning(op, operands)
+
+    def _local_access(self, op: Op, operands: tuple[Term, ...]) -> Term:
+        pointer = op.operands[0]
+        path = self._paths.get(pointer, ())
+        if op.code == "access":
+            self._paths[op] = (*path, operands[1])
+            if indexed_matrix(op):
+                self._sites.append(Site(op, operands, self._guards))
+            return UNKNOWN
+        if isinstance(pointer, Op) and indexed_matrix(pointer):
+            return LANE_DATA
+        if isinstance(_pointee(pointer), CoopMatrix):
+            return UNKNOWN
+        root = root_of(pointer)
+        if op.code == "load":
+            return self._read(pointer)
+        self._state[root] = replace_at(self._state.get(root, UNKNOWN), _pointee(root), path, operands[1])
+        return UNKNOWN
+
+    def _read(self, pointer: Value) -> Term:
+        if isinstance(pointer, Op) and pointer in self._paths:
+            return extract(self._read(pointer.operands[0]), self._paths[pointer][-1], _pointee(pointer))
+        return self._state.get(pointer, UNKNOWN)
+
+    def _call(self, op: Op, arguments: tuple[Term, ...]) -> Term:
+        assert op.callee is not None
+        callee = effects(self._db, op.callee)
+        if callee.has_sites:
+            self._sites.append(Site(op, arguments, self._guards))
+            self._uses_groupshared |= callee.uses_groupshared
+        if not (callee.result.atoms or callee.outputs):
+            return callee.result
+        bound = Substitution(bind_parameters(arguments))
+        for index, output in callee.outputs:
+            self._state[op.operands[index]] = bound(output)
+        return bound(callee.result)
+
+    def _opaque(self, op: Op, operands: tuple[Term, ...]) -> Term:
+        """Code that was left out may have assigned any variable. Assembly reaches only those that it names."""
+        if op.code == "unknown" or any("Barrier" in instruction.opcode for instruction in op.assembly):
+            self._sites.append(Site(op, operands, self._guards))
+            self._uses_groupshared = True
+        named = [root_of(operand) for operand in op.operands if _space(operand) == "Function"]
+        self._state.update(dict.fromkeys([*self._state, *named] if op.code == "unknown" else named, BROKEN))
+        return BROKEN
+
+    def _if(self, statement: If) -> bool:
+        condition = self._term(statement.condition)
+        if condition.code == "constant":
+            return self._block(statement.then if condition is TRUE else statement.otherwise)
+        outer, before, first_jump = self._guards, self._state, len(self._jumps)
+        paths = []
+        for holds, block in ((condition, statement.then), (negate(condition), statement.otherwise)):
+            self._guards, self._state = (*outer, Guard("branch", holds, statement.span)), dict(before)
+            if self._block(block):
+                paths.append((holds, self._state))
+        self._state = _merge(paths) if paths else before
+        self._leave(outer, first_jump)
+        return bool(paths)
+
+    def _switch(self, statement: Switch) -> bool:
+        selector = self._term(statement.selector)
+        outer, before, first_jump = self._guards, self._state, len(self._jumps)
+
+        def differs(values: Iterable[int]) -> Term:
+            return all_of(make("ne", BOOL, selector, constant(value)) for value in values)
+
+        unmatched = differs(value for case in statement.cases for value in case.values)
+        falls = FALSE
+        for case in statement.cases:
+            matches = make("or", BOOL, negate(differs(case.values)), unmatched if case.is_default else FALSE)
+            paths = [(matches, dict(before))] if falls is FALSE else [(matches, dict(before)), (falls, self._state)]
+            self._state = _merge(paths)
+            self._guards = (*outer, Guard("branch", make("or", BOOL, matches, falls), statement.span))
+            falls = _conjunction(self._guards[len(outer) :]) if self._block(case.body) else FALSE
+        if not any(case.is_default for case in statement.cases):
+            self._state = before if falls is FALSE else _merge([(falls, self._state), (unmatched, before)])
+            falls = TRUE
+        goes_on = self._meet(self._take("break", first_jump), len(outer), falls is not FALSE)
+        self._leave(outer, first_jump)
+        return goes_on
+
+    def _loop(self, loop: Loop) -> None:
+        self._loops += 1
+        round = atom("round", payload=(self._function.key, self._loops))
+        induction = Induction(round)
+        outer, first_jump, first_site = self._guards, len(self._jumps), len(self._sites)
+        carried = {
+            variable: induction.carry(self._state.get(variable, UNKNOWN), _pointee(variable))
+            for variable in _assigned(loop)
+        }
+        self._state.update(carried)
+
+        self._block(loop.header)
+        condition = self._term(loop.condition) if loop.condition else TRUE
+        goes_on = self._block(loop.body)
+        repeats = self._meet(self._take("continue", first_jump), len(outer), goes_on)
+        self._leave(outer, first_jump)
+        repeat = FALSE
+        if repeats:
+            self._block(loop.continuing)
+            repeat = self._term(loop.repeat) if loop.repeat else TRUE
+
+        exits = [self._not_taken(jump, len(outer))._replace(round=round) for jump in self._jumps[first_jump:]]
+        if repeat is FALSE:
+            solution, guards = induction.first_round(), [Guard("branch", condition, loop.span)]
+        else:
+            solution = induction.solve([(start, self._state[name]) for name, start in carried.items()], condition)
+            guards = [Guard("loop", condition, loop.span, round), *(exit._replace(kind="earlier") for exit in exits)]
+            if repeat is not TRUE:
+                guards.append(Guard("earlier", repeat, loop.span, round))
+
+        def enclose(inner: tuple[Guard, ...]) -> tuple[Guard, ...]:
+            return (*outer, *(guard.map(solution) for guard in (*guards, *inner[len(outer) :])))
+
+        self._sites[first_site:] = [
+            Site(site.op, tuple(map(solution, site.operands)), enclose(site.guards))
+            for site in self._sites[first_site:]
+        ]
+        # Invocations that return never see what follows, so only the other ways out make values differ.
+        breaks = self._take("break", first_jump)
+        self._meet(breaks, len(outer), repeats)
+        tests = (condition, repeat, *(_conjunction(jump.guards[len(outer) :]) for jump in breaks))
+        causes = tuple(test for test in tests if test.atoms)
+        for variable, start in carried.items():
+            self._state[variable] = solution(after_loop(start, self._state[variable], causes))
+        self._jumps[first_jump:] = [
+            _Jump(
+                jump.exit,
+                tuple(guard._replace(condition=blur(guard.condition)) for guard in enclose(jump.guards)),
+                {variable: solution(value) for variable, value in jump.state.items()},
+                blur(solution(jump.value)),
+            )
+            for jump in self._jumps[first_jump:]
+        ]
+        self._leave(outer, first_jump)
+
+    def _take(self, keyword: str, first_jump: int) -> list[_Jump]:
+        pending = self._jumps[first_jump:]
+        self._jumps[first_jump:] = [jump for jump in pending if jump.exit.keyword != keyword]
+        return [jump for jump in pending if jump.exit.keyword == keyword]
+
+    def _meet(self, jumps: list[_Jump], depth: int, goes_on: bool) -> bool:
+        """Joins the jumps that land here with the present state, if control also arrives by going on."""
+        paths = [(_conjunction(jump.guards[depth:]), jump.state) for jump in jumps]
+        if paths:
+            self._state = _merge([*paths, (TRUE, self._state)] if goes_on else paths)
+        return goes_on or bool(paths)
+
+    def _leave(self, outer: tuple[Guard, ...], first_jump: int) -> None:
+        """What follows a statement is reached only by the invocations that did not jump out of it."""
+        self._guards = (*outer, *(self._not_taken(jump, len(outer)) for jump in self._jumps[first_jump:]))
+        if len(self._guards) > _MAX_EXITS and len(self._guards) > len(outer):
+            known = self._guards[: max(_MAX_EXITS, len(outer))]
+            is_marked = known[-1].condition is BROKEN
+            self._guards = known if is_marked else (*known, Guard("branch", BROKEN, self._guards[-1].span))
+
+    @staticmethod
+    def _not_taken(jump: _Jump, depth: int) -> Guard:
+        # An invocation that an earlier exit has removed is gone already, so that exit need not be counted again.
+        parts = tuple(guard for guard in jump.guards[depth:] if guard.kind not in ("exit", "earlier"))
+        span = parts[-1].span if parts else jump.exit.span
+        return Guard("exit", negate(_conjunction(parts)), span, None, parts, jump.exit)
+
+
+def is_matrix_operation(op: Op) -> bool:
+    """Whether all the invocations that hold a matrix must run `op` together."""
+    operation = OPERATIONS[op.code]
+    if op.code.startswith("matrix_"):
+        return operation.is_collective
+    return isinstance(op.type, CoopMatrix) and (operation.is_elementwise or op.code in ("splat", "scale"))
+
+
+def _assigned(loop: Loop) -> dict[Value, None]:
+    found: dict[Value, None] = {}
+    for op in operations([loop]):
+        if op.code in ("store", "call", "spirv_asm", "unknown"):
+            for operand in op.operands:
+                root = root_of(operand)
+                is_local = isinstance(root, Variable | Parameter) and _space(root) == "Function"
+                if is_local and not isinstance(_pointee(root), CoopMatrix):
+                    found[root] = None
+    return found

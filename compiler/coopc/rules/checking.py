@@ -1,0 +1,139 @@
+"""Chooses the rules and subgroup widths for each kernel, and turns what they find into diagnostics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from coopc.analysis.calls import call_chain
+from coopc.analysis.launch import Launch
+from coopc.devices.profile import DeviceProfile
+from coopc.devices.subgroups import subgroup_width
+from coopc.ir.nodes import IrDatabase, Kernel
+from coopc.ir.types import MatrixUse
+from coopc.rules.engine import Found, static_findings, value_findings
+from coopc.rules.fixes import Editor
+from coopc.rules.registry import BY_TARGET, DEVICE, EVERYWHERE, MESA, Group, rules_of
+from coopc.source.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from coopc.analysis.facts import KernelFacts
+
+_USUAL_WIDTH = 32
+_NARROW_WIDTH = 8
+_WIDE_WIDTH = 64
+_MAX_INVOCATIONS = 2048  # twice what devices allow
+_MAX_NOTES = 24
+
+# A driver may well accept these, though the device does not promise to.
+_FORCEABLE = ("device-matrix", "device-vector", "device-workgroup-shape")
+
+
+def check_kernels(
+    db: IrDatabase, kernels: tuple[Kernel, ...], targets: tuple[str, ...], devices: tuple[DeviceProfile, ...]
+) -> list[Diagnostic]:
+    """Every rule of the targets and devices, and the kernel mistakes. A device implies the target `vulkan`."""
+    chosen = [group for name, group in BY_TARGET.items() if name in targets or (devices and name == "vulkan")]
+    groups = (EVERYWHERE, *chosen, *([MESA] if any(device.is_mesa for device in devices) else []))
+    merged: dict[object, Diagnostic] = {}
+    for kernel in kernels:
+        found = static_findings(db, kernel, groups) + launch_findings(db, kernel, groups, devices)
+        on_devices = _kernel_device_findings(db, kernel, devices) if devices else []
+        refused = {each.finding.place for each in on_devices}
+        found = [each for each in found if each.rule.code != "workgroup-shape" or each.finding.place not in refused]
+        for each in found + on_devices:
+            key = (each.rule.code, each.finding.place, each.finding.message if each.group is DEVICE else each.group)
+            if known := merged.get(key):
+                related = tuple(dict.fromkeys((*known.related, *each.finding.related)))
+                merged[key] = known._replace(related=related[:_MAX_NOTES])
+            else:
+                merged[key] = diagnostic(each, Editor(db, kernel.root))
+    return list(merged.values())
+
+
+def device_diagnostics(facts: KernelFacts, profile: DeviceProfile) -> list[Diagnostic]:
+    """Errors say why the device cannot run the kernel. Information says what its profile leaves open."""
+    return [diagnostic(found) for found in _device_findings(facts, profile)]
+
+
+def can_force(refusal: Diagnostic) -> bool:
+    """Whether it is only an unlisted shape or type, as against a missing feature or an exceeded limit."""
+    return refusal.code.startswith(_FORCEABLE)
+
+
+def diagnostic(found: Found, editor: Editor | None = None) -> Diagnostic:
+    rule, group, finding = found[:3]
+    message = f"{group.title}: {finding.message}" if group.title else finding.message
+    if rule.vuid and "VUID" not in message and finding.severity is None:
+        message += f" ({rule.vuid})"
+    fix = finding.fix(editor) if finding.fix and editor else None
+    related = tuple(dict.fromkeys(finding.related))[:_MAX_NOTES]
+    return Diagnostic(
+        rule.code, message, finding.place, finding.severity or rule.severity, related, (fix,) if fix else ()
+    )
+
+
+def launch_findings(
+    db: IrDatabase, kernel: Kernel, groups: tuple[Group, ...], devices: tuple[DeviceProfile, ...] = ()
+) -> list[Found]:
+    x, y, z = map(int, kernel.workgroup_size or (0, 0, 0))
+    is_sized = min(x, y, z) > 0 and x * y * z <= _MAX_INVOCATIONS
+
+    def at(width: int, device: str = "") -> list[Found]:
+        # Without a workgroup, a function is taken to run in a single subgroup.
+        return value_findings(db, kernel.root, Launch((x, y, z) if is_sized else (width, 1, 1), width, device), groups)
+
+    if kernel.subgroup_size and 0 < kernel.subgroup_size <= _MAX_INVOCATIONS:
+        return at(kernel.subgroup_size, f"`[WaveSize({kernel.subgroup_size})]`")
+    widths = {subgroup_width(device, x if is_sized else None): device.name for device in reversed(devices)}
+    findings = [found for width in sorted(filter(None, widths)) for found in at(width, widths[width])]
+    if widths and None not in widths:
+        return findings
+    guessed = at(_USUAL_WIDTH)
+    doubts = {found.rule.doubt for found in guessed}
+    if "wider" in doubts and x * y * z > _WIDE_WIDTH:
+        guessed = _confirm(guessed, "wider", at(_WIDE_WIDTH))
+    if "narrower" in doubts and BY_TARGET["vulkan"] in groups and _has_narrow_tiles(db, kernel):
+        guessed = _confirm(guessed, "narrower", at(_NARROW_WIDTH))
+    return findings + guessed
+
+
+def _confirm(findings: list[Found], doubt: str, others: list[Found]) -> list[Found]:
+    again = {(found.rule, found.finding.place) for found in others}
+    return [found for found in findings if found.rule.doubt != doubt or (found.rule, found.finding.place) in again]
+
+
+def _facts(db: IrDatabase, kernel: Kernel) -> KernelFacts:
+    from coopc.analysis.facts import kernel_facts  # most checks never need the SPIR-V grammar that this reads
+
+    return kernel_facts(db, kernel)
+
+
+def _has_narrow_tiles(db: IrDatabase, kernel: Kernel) -> bool:
+    """Accumulators of 8 rows are what devices with 8 or 16 lanes offer."""
+    heights = {int(type.rows) for type in _facts(db, kernel).matrix_types if type.use is MatrixUse.MatrixAccumulator}
+    return heights == {8}
+
+
+def _device_findings(facts: KernelFacts, profile: DeviceProfile) -> list[Found]:
+    rules = rules_of([DEVICE])
+    return [
+        Found(
+            rules[finding.code or rule.code][0], DEVICE, finding._replace(message=f"{profile.name} {finding.message}")
+        )
+        for rule_set in DEVICE.rule_sets()
+        for rule in rule_set.devices
+        for finding in rule.check(facts, profile)
+    ]
+
+
+def _kernel_device_findings(db: IrDatabase, kernel: Kernel, devices: Iterable[DeviceProfile]) -> list[Found]:
+    facts = _facts(db, kernel)
+    sites = [*facts.matrix_combinations.values(), *facts.vector_products.values(), *facts.vector_training.values()]
+    owners = {place: site.function for site in sites for place in (site.place, *dict(site.parts).values())}
+    owners |= {feature.place: feature.function for feature in facts.requirements.features}
+    return [
+        found.with_notes(call_chain(db, kernel.root, owner)) if (owner := owners.get(found.finding.place)) else found
+        for device in devices
+        for found in _device_findings(facts, device)
+    ]

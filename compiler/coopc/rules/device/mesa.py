@@ -1,0 +1,29 @@
+"""Where Mesa's SPIR-V reader departs from the specification."""
+
+from coopc.analysis.sites import Site
+from coopc.rules.kernel.addressing import last_values, tensor_steps
+from coopc.rules.rule import Finding, RuleSet
+from coopc.rules.scene import Scene
+
+RULES = RuleSet()
+
+
+@RULES.site("mesa-tensor-stride", "warning", "matrix_load_tensor", device="lavapipe")
+def _tensor_stride(site: Site, scene: Scene) -> Finding | None:
+    """Mesa derives the wrong stride when a tensor's size is not a multiple of its block.
+
+    `Dimension` should round the number of blocks up, and Mesa rounds it down. Set the strides yourself. None of the
+    built-in Mesa profiles has tensor addressing, so this matters for profiles saved from other builds.
+
+    ```
+    TensorLayout<2, CoopMatClampMode.Constant> empty;
+    let sum = MatC.Load(floats, 0, empty.BlockSize(1, 32).Dimension(16, 48){{|.Stride(2, 1)}});
+    ```
+    """
+    steps = tensor_steps(site.term("tensor"))
+    pairs = zip(last_values(steps, "tensor_dimension")[1:], last_values(steps, "tensor_block_size")[1:], strict=False)
+    for size, block in () if last_values(steps, "tensor_stride") else pairs:
+        if size and block and size % block:
+            message = f"Mesa counts {size // block} blocks of {block} in {size} elements, not {size // block + 1}; call `Stride`"
+            return Finding(site.op.span_of("tensor"), message)
+    return None

@@ -1,0 +1,195 @@
+"""Runs rules over a kernel.
+
+Each function is checked by its own queries, and a kernel's queries only gather what they found. An edit that leaves a
+function's findings as they were therefore goes no further.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from coopc.analysis.calls import call_chain, callers
+from coopc.analysis.launch import Launch
+from coopc.analysis.needs import leaf_types, typed_places
+from coopc.analysis.ordering import ordering
+from coopc.analysis.sites import Guard
+from coopc.analysis.terms import Substitution, Term
+from coopc.analysis.tracing import bind_parameters, trace
+from coopc.ir.nodes import Function, FunctionKey, Global, IrDatabase, Kernel, operations
+from coopc.ir.types import Type
+from coopc.queries import query
+from coopc.rules.registry import Group, rules_of
+from coopc.rules.rule import Code, Finding, Rule, TypeUse
+from coopc.rules.scene import Scene
+from coopc.source.diagnostics import Note
+from coopc.source.spans import Span
+
+_MAX_CALLS = 256  # different calls of one function that are followed, since their number can grow exponentially
+
+
+class Found(NamedTuple):
+    """`subject` is the type at fault, if one is. `is_spelled` says whether the finding stands where it was written."""
+
+    rule: Rule
+    group: Group
+    finding: Finding
+    subject: Type | None = None
+    is_spelled: bool = False
+
+    def with_notes(self, notes: tuple[Note, ...]) -> Found:
+        return self._replace(finding=self.finding._replace(related=(*self.finding.related, *notes)))
+
+
+_Checks = list[tuple[Rule, Group]]
+
+
+class _Tables(NamedTuple):
+    operations: dict[Any, _Checks]
+    types: dict[Any, _Checks]
+    sites: dict[Any, _Checks]
+    hazards: _Checks
+    kernels: _Checks
+
+
+@cache
+def _tables(groups: tuple[Group, ...]) -> _Tables:
+    tables = _Tables({}, {}, {}, [], [])
+    for group in groups:
+        for rules in group.rule_sets():
+            for merged, own in zip(tables[:3], (rules.operations, rules.types, rules.sites), strict=True):
+                for key, listed in own.items():
+                    merged.setdefault(key, []).extend((rule, group) for rule in listed)
+            tables.hazards.extend((rule, group) for rule in rules.hazards)
+            tables.kernels.extend((rule, group) for rule in rules.kernels)
+    return tables
+
+
+def _run(checks: Iterable[tuple[Rule, Group]], *arguments: object) -> list[Found]:
+    found: list[Found] = []
+    for rule, group in checks:
+        finding = rule.check(*arguments)
+        if finding and not any(each.group is group and each.finding.place == finding.place for each in found):
+            found.append(Found(rules_of([group])[finding.code][0] if finding.code else rule, group, finding))
+    return found
+
+
+def static_findings(db: IrDatabase, kernel: Kernel, groups: tuple[Group, ...]) -> list[Found]:
+    """What types and constants decide. A type at fault is reported where it is spelled, or else at its first use."""
+    reached = _reached_findings(db, kernel.root, groups)
+    reported = {(found.rule, found.group, found.subject) for _, found in reached if found.is_spelled}
+    findings = _run(_tables(groups).kernels, kernel, db)
+    for key, found in reached:
+        if found.subject and not found.is_spelled:
+            if (fault := (found.rule, found.group, found.subject)) in reported:
+                continue
+            reported.add(fault)
+        is_elsewhere = isinstance(place := found.finding.place, Span) and place.owner != db.function(key).span.owner
+        findings.append(found if is_elsewhere and found.subject else found.with_notes(call_chain(db, kernel.root, key)))
+    return findings
+
+
+@query
+def _reached_findings(db: IrDatabase, root: FunctionKey, groups: tuple[Group, ...]) -> list[tuple[FunctionKey, Found]]:
+    return [(key, found) for key in callers(db, root) for found in _function_findings(db, key, groups)]
+
+
+@query
+def _function_findings(db: IrDatabase, key: FunctionKey, groups: tuple[Group, ...]) -> list[Found]:
+    function, tables = db.function(key), _tables(groups)
+    code = Code(db, function)
+    findings = []
+    for use, is_spelled in _type_uses(function):
+        for found in _run(tables.types.get(type(use.type), ()), use):
+            findings.append(found._replace(subject=use.type, is_spelled=is_spelled))
+    for op in operations(function.body):
+        if checks := tables.operations.get(op.code):
+            findings += _run(checks, op, code)
+    return findings
+
+
+def _type_uses(function: Function) -> Iterator[tuple[TypeUse, bool]]:
+    """Mentions and globals spell their types out."""
+    for mention in function.mentions:
+        yield TypeUse(mention.type, mention.span, mention.arguments), True
+    places: dict[Type, Span] = {}
+    declared: dict[Global, None] = {}
+    for op in operations(function.body):
+        places.setdefault(op.type, op.span)
+        for operand in op.operands:
+            if type(operand) is Global:
+                declared[operand] = None
+    for variable in declared:
+        yield TypeUse(variable.type, variable.span), True
+    seen = {mention.type for mention in function.mentions}
+    for whole, span in (*typed_places(function), *places.items()):
+        for leaf in leaf_types(whole):
+            if leaf not in seen:
+                seen.add(leaf)
+                yield TypeUse(leaf, span), False
+
+
+class _Call(NamedTuple):
+    """A function with what its caller knows of the arguments, and the conditions under which it is called."""
+
+    function: FunctionKey
+    arguments: tuple[Term, ...] = ()
+    guards: tuple[Guard, ...] = ()
+
+
+class _Visit(NamedTuple):
+    findings: list[Found]
+    calls: list[tuple[_Call, Span]]
+
+
+@query
+def value_findings(db: IrDatabase, root: FunctionKey, launch: Launch, groups: tuple[Group, ...]) -> list[Found]:
+    """What depends on the values that reach an operation, each with the chain of calls that brought them."""
+    findings: list[Found] = []
+    origins: dict[_Call, tuple[_Call, Span] | None] = {_Call(root): None}
+    counts: Counter[FunctionKey] = Counter()
+    pending = list(origins)
+    for call in pending:
+        visit = _visit(db, call, launch, groups)
+        if visit.findings:
+            findings += [found.with_notes(tuple(_chain(call, origins))) for found in visit.findings]
+        for callee, span in visit.calls:
+            if callee not in origins and counts[callee.function] < _MAX_CALLS:
+                counts[callee.function] += 1
+                origins[callee] = call, span
+                pending.append(callee)
+    return findings
+
+
+def _chain(call: _Call, origins: dict[_Call, tuple[_Call, Span] | None]) -> Iterator[Note]:
+    while origin := origins[call]:
+        yield Note(origin[1], f"`{call.function.name}` is called here")
+        call = origin[0]
+
+
+@query
+def _visit(db: IrDatabase, call: _Call, launch: Launch, groups: tuple[Group, ...]) -> _Visit:
+    tables, scene, traced = _tables(groups), Scene(db, launch), trace(db, call.function)
+    bound = Substitution(launch.bindings() | bind_parameters(call.arguments))
+    visit = _Visit([], [])
+    for symbolic in traced.sites:
+        op = symbolic.op
+        if op.code == "call" and op.callee:
+            site = symbolic.map(bound, call.guards)
+            guards = tuple(
+                each for each in site.guards if each.condition.atoms or each.round or each.condition.value == 0
+            )
+            visit.calls.append((_Call(op.callee, site.operands, guards), op.span))
+        elif checks := tables.sites.get(op.code):
+            visit.findings.extend(_run(checks, symbolic.map(bound, call.guards), scene))
+    if tables.hazards and traced.effects.uses_groupshared:
+        reported = set()
+        for hazard in ordering(db, call.function).hazards:
+            # The barrier that one access needs also protects those that follow it.
+            if hazard.earlier.span not in reported:
+                found = _run(tables.hazards, hazard.map(bound, call.guards), scene)
+                visit.findings.extend(found)
+                reported.update([hazard.earlier.span] if found else [])
+    return visit

@@ -1,0 +1,1 @@
+"""Mistakes that are wrong on every target."""

@@ -1,0 +1,211 @@
+"""Offsets, strides and indexes that reach the wrong elements."""
+
+import re
+from math import prod
+
+from coopc.analysis.footprints import MATRIX_ACCESSES, Footprint, footprint, moved_type
+from coopc.analysis.meanings import components_per_lane
+from coopc.analysis.sites import Site
+from coopc.analysis.terms import Substitution, Term
+from coopc.analysis.tracing import indexed_matrix
+from coopc.analysis.witnesses import Witness
+from coopc.ir.nodes import Constant
+from coopc.ir.types import CoopMatrix, CoopVector, MatrixLayout, Scope, TensorLayout
+from coopc.rules.fixes import Proposal, set_argument
+from coopc.rules.operands import number
+from coopc.rules.rule import Finding, RuleSet
+from coopc.rules.scene import Scene, circumstances
+from coopc.source.diagnostics import Note
+
+RULES = RuleSet()
+
+_TIMES_SIZEOF = re.compile(r"(?:\* ?sizeof ?\([^()]*\)\)?$)|(?:^sizeof ?\([^()]*\) ?\*)")
+
+
+def line_noun(site: Site) -> str:
+    return "column" if number(site.op, "layout") == MatrixLayout.ColumnMajor else "row"
+
+
+def set_stride(site: Site, area: Footprint, stride_bytes: int) -> Proposal | None:
+    """Only for a constant stride, and only if the tile would still fit its array."""
+    start, end = area.start.value, area.end.value
+    fits = end is None or (start is not None and start + (area.lines - 1) * stride_bytes + area.length <= end)
+    is_constant = isinstance(site.op["stride"], Constant)
+    return set_argument(site.op, "stride", -(-stride_bytes // area.unit)) if fits and is_constant else None
+
+
+@RULES.site("stride-too-small", "warning", "matrix_load matrix_store")
+def _stride_too_small(site: Site, scene: Scene) -> Finding | None:
+    """A matrix's stride is shorter than a row.
+
+    The rows, or columns, then overlap: a store overwrites its own results, and a load repeats elements. A load with
+    stride 0, which repeats one row on purpose, is not reported.
+
+    ```
+    MatC(1.0).Store<CoopMatMatrixLayout.RowMajor>(floats, 0, {{8|16}});
+    ```
+    """
+    area = footprint(site)
+    stride = area and area.stride.value
+    if area is None or stride is None or stride >= area.length or area.lines == 1:
+        return None
+    is_store = site.op.code == "matrix_store"
+    if not (stride or is_store) or not any(scene.witnesses(site.guards)):
+        return None
+    noun, needed = line_noun(site), -(-area.length // area.unit)
+    effect = "overwrite each other" if is_store else "overlap"
+    message = f"the stride is {stride // area.unit}, but a {noun} takes {needed} elements, so the {noun}s {effect}"
+    return Finding(site.op.span_of("stride"), message, fix=set_stride(site, area, area.length))
+
+
+@RULES.site("wrong-unit", "warning", "matrix_load matrix_store vector_load vector_store")
+def _wrong_unit(site: Site, scene: Scene) -> Finding | None:
+    """An offset or a stride counts bytes for elements, or elements for bytes.
+
+    A matrix's offset and stride count elements, even in a `ByteAddressBuffer`, so a `sizeof` there is a mistake. A
+    vector's offset counts bytes, even in a `StructuredBuffer`.
+
+    ```
+    let a = MatA.Load<CoopMatMatrixLayout.RowMajor>(data, 0, 64{{ * sizeof(half)|}});
+    ```
+    """
+    op, moved = site.op, moved_type(site.op)
+    area = footprint(site)
+    if area is None:
+        return None
+    if op.code in MATRIX_ACCESSES:
+        for name in ("stride", "element") if area.unit > 1 else ():
+            span = op.span_of(name)
+            if span != op.span and _TIMES_SIZEOF.search(scene.db.source_text(span)):
+                noun = "offset" if name == "element" else name
+                return Finding(span, f"a matrix's {noun} counts elements, not bytes; leave out the `sizeof`")
+        return None
+    shares = scene.lanes.table(area.start)
+    if isinstance(moved, CoopVector) and len(shares) > 1 and shares[1] - shares[0] == int(moved.count) < area.length:
+        message = (
+            f"a vector's offset counts bytes: these vectors take {area.length} each, but start {moved.count} apart, "
+            f"so they overlap; multiply the offset by `sizeof({moved.element})`"
+        )
+        return Finding(op.span_of("offset"), message)
+    return None
+
+
+@RULES.site("groupshared-overrun", "warning", "matrix_load matrix_store vector_load vector_store", doubt="wider")
+def _groupshared_overrun(site: Site, scene: Scene) -> Finding | None:
+    """A tile or a vector runs past the end of its groupshared array.
+
+    The last row of a tile ends at `offset + (rows - 1) * stride + columns`. In an array of vectors, or of another type
+    than the matrix's, offset and stride count the array's elements.
+
+    ```
+    groupshared half tile[16 * {{16|24}}];
+    ---
+    let a = MatA.Load<CoopMatMatrixLayout.RowMajor>(tile, 0, 24);
+    ```
+    """
+    op, area = site.op, footprint(site)
+    if area is None or area.root is None or area.end.code == "unknown":
+        return None
+    for witness in scene.witnesses(site.guards, area.start, area.stride, area.end, is_strict=True):
+        start, stride, end = map(witness.value, (area.start, area.stride, area.end))
+        if start is None or stride is None or end is None:
+            continue
+        reach = start + (area.lines - 1) * stride + area.length
+        if reach <= end and start >= 0:
+            continue
+        when, notes = circumstances(witness, site.guards, area.start)
+        moved, name = moved_type(op), area.root.name
+        units = "elements" if isinstance(moved, CoopMatrix) else "bytes"
+        noun = "tile" if isinstance(moved, CoopMatrix) else "vector"
+        message = f"this {noun} needs {-(-reach // area.unit)} {units} of `{name}`{when}, but it has {end // area.unit}"
+        if start < 0:
+            message = f"this {noun} starts before the beginning of `{name}`{when}"
+        elif isinstance(moved, CoopMatrix) and area.unit * 8 > moved.element.bits:
+            message += f"; offset and stride count its elements of {area.unit} bytes, not `{moved.element}`s"
+        blamed = "offset" if noun == "vector" else "stride" if reach - start > end else "element"
+        return Finding(op.span_of(blamed), message, (*notes, Note(area.root.span, f"`{name}` is declared here")))
+    return None
+
+
+@RULES.site("component-index", "warning", "access extract", doubt="narrower")
+def _component_index(site: Site, scene: Scene) -> Finding | None:
+    """A matrix is indexed past `GetLength()`.
+
+    `m[i]` is one of the components that this invocation holds, not an element of the whole matrix. There are
+    `GetLength()` of them, and which elements they are is not specified. `MapElement` gives rows and columns.
+
+    ```
+    var sum = MatC.Load<CoopMatMatrixLayout.RowMajor>(floats, 0, 16);
+    for (int i = 0; i < {{16 * 16|MatC.GetLength()}}; i++)
+        sum[i] = max(sum[i], 0.0);
+    ```
+    """
+    op, index, matrix = site.op, site.operands[1], indexed_matrix(site.op)
+    length = Substitution(scene.launch.bindings())(components_per_lane(matrix)).value if matrix else None
+    if matrix is None or length is None:
+        return None
+    for witness in scene.witnesses(site.guards, index, is_strict=True):
+        if (value := witness.value(index)) is not None and not 0 <= value < length:
+            when, notes = circumstances(witness, site.guards, index)
+            sharers = scene.launch.invocations if matrix.scope is Scope.Workgroup else scene.launch.width
+            message = (
+                f"this index is {value}{when}, but each of {sharers} invocations holds at most {length} components of "
+                f"a {matrix.rows}x{matrix.columns} matrix; index up to `GetLength()`, or use `MapElement`"
+            )
+            # A read and a write in one loop are one mistake, which lies in the loop's bound.
+            if len(notes) == 1 and index.atoms.issubset(guard.round for guard in site.guards):
+                message = message.replace(f"this index is {value}{when}", f"this loop runs to component {value}")
+                return Finding(notes[0].place, message, (Note(op.span, "the matrix is indexed here"),))
+            return Finding(op.operand_spans[1] if op.operand_spans else op.span, message, notes)
+    return None
+
+
+def tensor_steps(layout: Term) -> list[Term]:
+    """The calls that built a layout, as far back as they are known, first to last."""
+    steps = []
+    while layout.code.startswith("tensor_"):
+        steps.append(layout)
+        if not layout.operands:
+            break
+        layout = layout.operands[0]
+    return steps[::-1]
+
+
+def last_values(steps: list[Term], code: str) -> list[int | None]:
+    """The arguments of the last such call, if there is one."""
+    step = next((step for step in reversed(steps) if step.code == code), None)
+    return [Witness({}).value(operand) for operand in step.operands[1:]] if step else []
+
+
+@RULES.site("tensor-layout", "warning", "matrix_load_tensor matrix_store_tensor")
+def _tensor_layout(site: Site, scene: Scene) -> Finding | None:
+    """A tensor layout is built in the wrong order, or its strides are too small.
+
+    Each method gives a changed copy. `Dimension` derives the strides from the block size and resets the slice, so it
+    comes after `BlockSize`, and before `Stride` and `Slice`. A stride must span the dimensions inside it.
+
+    ```
+    TensorLayout<2, CoopMatClampMode.Constant> empty;
+    let window = empty{{.Slice(16, 16, 0, 16)|}}.Dimension(64, 64){{|.Slice(16, 16, 0, 16)}};
+    let sum = MatC.Load(floats, 0, window);
+    ```
+    """
+    steps = tensor_steps(site.term("tensor"))
+    codes = [step.code for step in steps]
+    if "tensor_dimension" not in codes or not isinstance(steps[0].type, TensorLayout):
+        return None
+    position = len(codes) - codes[::-1].index("tensor_dimension")
+    before, after, place = codes[: position - 1], codes[position:], site.op.span_of("tensor")
+    for code, name in (("tensor_slice", "Slice"), ("tensor_stride", "Stride")):
+        if code in before and code not in after and "tensor_dimension" not in before:
+            return Finding(place, f"`Dimension` undoes the `{name}` that comes before it; call `{name}` afterwards")
+    sizes, blocks = last_values(steps, "tensor_dimension"), last_values(steps, "tensor_block_size")
+    strides = last_values(steps[position:], "tensor_stride")
+    is_late = "tensor_block_size" in after and not strides and prod(block or 1 for block in blocks[1:]) > 1
+    if is_late and site.op.code == "matrix_load_tensor":
+        return Finding(place, "`BlockSize` comes after `Dimension`, so the strides do not count blocks; call it first")
+    for outer, stride in enumerate(strides[:-1]):
+        inner, size, block = strides[outer + 1], sizes[outer + 1], blocks[outer + 1] if blocks else 1
+        if stride and inner and size and block and stride < (least := inner * -(-size // block)):
+            return Finding(place, f"the stride of dimension {outer} is {stride}, but must be at least {least}")
+    return None

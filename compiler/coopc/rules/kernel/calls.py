@@ -1,0 +1,150 @@
+"""Calls that are wrong in themselves."""
+
+import re
+
+from coopc.ir.layout import round_up
+from coopc.ir.nodes import Op, Return, child_blocks, operations
+from coopc.ir.types import CoopVector
+from coopc.rules.fixes import Editor, Proposal, set_argument
+from coopc.rules.operands import interpretation, number, product_line_bytes, type_of
+from coopc.rules.rule import Code, Finding, RuleSet
+from coopc.source.diagnostics import Edit, Fix
+
+RULES = RuleSet()
+
+_PURE = (
+    "matrix_load matrix_load_tensor vector_load matrix_mul_add vector_mat_mul matrix_map matrix_reduce "
+    "matrix_transpose tensor_dimension tensor_stride tensor_block_size tensor_slice tensor_clamp_value tensor_clip"
+)
+_LVALUE = r"(\w+)(?:\[[^\]]*\]|\.\w+)*?"
+_METHOD_CALL = re.compile(rf"({_LVALUE})\.\w+\s*[<(]")
+
+
+@RULES.operation("discarded-result", "warning", _PURE)
+def _discarded_result(op: Op, code: Code) -> Finding | None:
+    """The result of a load or a product is thrown away.
+
+    `Load` is static, and products, `MapElement` and the tensor methods give a new value too. None of them changes the
+    variable that it is called on.
+
+    ```
+    var sum = MatC(0.0);
+    {{|sum = }}sum.Load<CoopMatMatrixLayout.RowMajor>(floats, 0, 16);
+    sum.Store<CoopMatMatrixLayout.RowMajor>(floats, 256, 16);
+    ```
+    """
+    statement = op.statement
+    if statement is None or statement.first != op.span.first or statement.last > op.span.last + 1:
+        return None
+    if any(op in other.operands for other in operations(code.function.body)) or _is_returned(op, code):
+        return None
+    text = code.db.source_text(op.span_of("c") if op.code == "matrix_mul_add" else op.span)
+    match = re.fullmatch(f"({_LVALUE})", text) if op.code == "matrix_mul_add" else _METHOD_CALL.match(text)
+    declared = [each.name for each in code.function.variables]
+    declared += [each.name for each in code.function.parameters if each.type is not op.type]
+    is_same_type = op.code.startswith(("matrix_load", "vector_load")) or op.type in [x.type for x in op.operands]
+    if not (match and match[2] in declared and is_same_type):
+        return Finding(op.span, "the result of this call is discarded, and the call changes nothing; assign it")
+    message = f"the result of this call is discarded, so `{match[1]}` keeps its old value; assign it"
+    fix = Fix(f"Assign the result to `{match[1]}`", (Edit(op.span, f"{match[1]} = ", "before"),))
+    return Finding(op.span, message, fix=lambda editor: fix)
+
+
+def _is_returned(op: Op, code: Code) -> bool:
+    blocks = [code.function.body]
+    for block in blocks:
+        blocks += [child for statement in block for child in child_blocks(statement)]
+    return any(isinstance(block[-1], Return) and block[-1].value is op for block in blocks if block)
+
+
+@RULES.operation("packed-needs-k", "error", "vector_mat_mul")
+def _packed_needs_k(op: Op, code: Code) -> Finding | None:
+    """A packed input is given to a function without `k`.
+
+    A packed input holds four values in each `uint`, so its length does not say how many there are. The `Packed`
+    functions take that number as `k`.
+
+    ```
+    let x = coopVecLoad<4, uint>(data, 0);
+    let y = coopVecMatMul{{|Packed}}<int, 16>(
+        x, Type.SignedInt8Packed, {{|16, }}weights, 0, Type.SignedInt8, Layout.RowMajor, false, 16);
+    ```
+    """
+    given, vector = interpretation(op, "inputInterpretation"), type_of(op, "input")
+    if given is None or not given.is_packed or op.get("k") is not None or not isinstance(vector, CoopVector):
+        return None
+    message = f"`{given.name}` needs the `Packed` form of this function, which takes the number of values as `k`"
+    return Finding(op.span_of("inputInterpretation"), message, fix=_call_packed_form(op, 4 * int(vector.count)))
+
+
+def _call_packed_form(op: Op, count: int) -> Proposal:
+    def fix(editor: Editor) -> Fix | None:
+        tokens = [op.span._replace(first=index, last=index) for index in range(op.span.first, op.span.last)]
+        names = [span for span in tokens if re.fullmatch(r"coopVecMatMul(Add)?", editor.db.source_text(span))]
+        if not names or op.span_of("inputInterpretation") == op.span:
+            return None
+        edits = Edit(names[0], "Packed", "after"), Edit(op.span_of("inputInterpretation"), f", {count}", "after")
+        return Fix("Call the `Packed` form", edits)
+
+    return fix
+
+
+@RULES.operation("product-k", "error", "vector_mat_mul")
+def _product_k(op: Op, code: Code) -> Finding | None:
+    """`k` does not fit the input.
+
+    With a packed interpretation, `k` is at most four times the input's length. Otherwise it equals that length.
+
+    ```
+    let x = coopVecLoad<4, uint>(data, 0);
+    let y = coopVecMatMulPacked<int, 16>(
+        x, Type.SignedInt8Packed, {{32|16}}, weights, 0, Type.SignedInt8, Layout.RowMajor, false, 32);
+    ```
+    """
+    k, given, vector = number(op, "k"), interpretation(op, "inputInterpretation"), type_of(op, "input")
+    if k is None or given is None or not isinstance(vector, CoopVector):
+        return None
+    held = int(vector.count) * (4 if given.is_packed else 1)
+    if 0 < k <= held if given.is_packed else k == held:
+        return None
+    message = f"`k` is {k}, but the input holds {held} values as `{given.name}`"
+    return Finding(op.span_of("k"), message, fix=set_argument(op, "k", held))
+
+
+@RULES.operation("packed-matrix", "error", "vector_mat_mul vector_outer_product")
+def _packed_matrix(op: Op, code: Code) -> Finding | None:
+    """A matrix or a bias has a packed interpretation.
+
+    Only an input can be packed. Matrices and biases are read as they lie in memory.
+
+    ```
+    let x = coopVecLoad<16, int8_t>(data, 0);
+    let y = coopVecMatMul<int, 16>(
+        x, Type.SignedInt8, weights, 0, Type.SignedInt8{{Packed|}}, Layout.RowMajor, false, 16);
+    ```
+    """
+    for name in ("matrixInterpretation", "biasInterpretation"):
+        if (given := interpretation(op, name)) is not None and given.is_packed:
+            plain = type(given)[given.name.removesuffix("Packed")]
+            message = f"only an input can be packed; `{name}` should be `{plain.name}`"
+            return Finding(op.span_of(name), message, fix=set_argument(op, name, plain))
+    return None
+
+
+@RULES.operation("product-stride", "warning", "vector_mat_mul")
+def _product_stride(op: Op, code: Code) -> Finding | None:
+    """A vector product's stride is shorter than a row.
+
+    `matrixStride` counts bytes, unlike the stride of a `CoopMat`. With too few, the rows overlap.
+
+    ```
+    let x = coopVecLoad<16, half>(data, 0);
+    let y = coopVecMatMul<half, 32>(x, F16, weights, 0, F16, Layout.RowMajor, false, {{16|32}});
+    ```
+    """
+    stride, line = number(op, "matrixStride"), product_line_bytes(op)
+    if not stride or line is None or stride >= line:
+        return None
+    noun = "column" if number(op, "memoryLayout") else "row"
+    message = f"`matrixStride` counts bytes, and a {noun} takes {line}, so with {stride} the {noun}s overlap"
+    return Finding(op.span_of("matrixStride"), message, fix=set_argument(op, "matrixStride", round_up(line, 16)))

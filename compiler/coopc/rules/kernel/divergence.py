@@ -1,0 +1,180 @@
+"""What all the invocations of a subgroup or workgroup must do together."""
+
+from coopc.analysis.sites import Site
+from coopc.analysis.tracing import is_matrix_operation
+from coopc.analysis.uniformity import Variation
+from coopc.ir.nodes import Op
+from coopc.ir.types import CoopMatrix, Scope
+from coopc.rules.rule import Finding, RuleSet
+from coopc.rules.scene import Scene
+from coopc.source.diagnostics import Note
+from coopc.source.spans import Span
+
+RULES = RuleSet()
+
+_ACCESSES = "matrix_load matrix_store matrix_load_tensor matrix_store_tensor"
+_MATRIX_OPERATIONS = f"{_ACCESSES} matrix_mul_add matrix_transpose matrix_reduce matrix_map"
+_MATRIX_ARITHMETIC = "add sub mul div neg convert splat scale"
+_NOUNS = {
+    "matrix_load": "matrix load",
+    "matrix_load_tensor": "matrix load",
+    "matrix_store": "matrix store",
+    "matrix_store_tensor": "matrix store",
+    "matrix_mul_add": "multiply-add",
+    "control_barrier": "barrier",
+}
+_UNIFORM_OPERANDS = {
+    "memory": "address",
+    "element": "offset",
+    "stride": "stride",
+    "tensor": "tensor layout",
+    "view": "tensor view",
+}
+_USUAL_WIDTH = 32
+_NARROWEST_WIDTH = 8
+
+
+def _scope(site: Site) -> Scope | None:
+    op = site.op
+    if op.code == "control_barrier":
+        return Scope.Workgroup if site.operands[0].value == Scope.Workgroup else Scope.Subgroup
+    matrix = next((value.type for value in (op, *op.operands) if isinstance(value.type, CoopMatrix)), None)
+    if matrix is None or not is_matrix_operation(op) or matrix.scope not in (Scope.Subgroup, Scope.Workgroup):
+        return None
+    return matrix.scope
+
+
+def _noun(op: Op) -> str:
+    return _NOUNS.get(op.code, "matrix operation")
+
+
+def _among(variation: Variation) -> str:
+    return "between the lanes of a subgroup" if variation.within_subgroups else "between subgroups"
+
+
+def _divergence(site: Site, scene: Scene) -> Finding | None:
+    scope = _scope(site) if site.guards else None
+    culprit = scene.lanes.divergence(site.guards, scope) if scope else None
+    if scope is None or culprit is None:
+        return None
+    guard, variation = culprit
+    parts = (part for part in guard.parts if scene.lanes.variation(part.condition).breaks(scope))
+    branch = next(parts, guard).span
+    whole, noun = scope.name.lower(), _noun(site.op)
+    notes = [Note(site.op.span, f"the whole {whole} must reach this {noun} together")]
+    if guard.exit:
+        notes.insert(0, Note(guard.exit.span, f"only some invocations `{guard.exit.keyword}` here"))
+    if too_wide := _subgroup_width(variation, scope, branch, tuple(notes), scene):
+        return too_wide
+    effect = f"only some of the {whole} reaches"
+    if guard.exit:
+        effect = f"the `{guard.exit.keyword}` keeps some of the {whole} from"
+    elif guard.round:
+        effect = "invocations leave the loop in different rounds, and only some reach"
+    advice = (
+        "move the barrier out of the branch, or guard only the work around it"
+        if site.op.code == "control_barrier"
+        else f"test something that the whole {whole} agrees on, such as the tile's position"
+    )
+    message = f"this condition differs {_among(variation)}, so {effect} a {noun}; {advice}"
+    return Finding(branch, message, tuple(notes))
+
+
+@RULES.site("divergent-operation", "warning", f"{_MATRIX_OPERATIONS} {_MATRIX_ARITHMETIC}", doubt="narrower")
+def _divergent_operation(site: Site, scene: Scene) -> Finding | None:
+    """Only some invocations reach a matrix operation.
+
+    The invocations of a matrix's scope hold it together, and must all run each operation on it. A branch, a loop, a
+    `return`, `break` or `continue` that depends on the lane leaves some of them out. The usual per-thread bounds check
+    is the commonest cause: check the position of the whole tile instead.
+
+    ```
+    if ({{tid|WaveGetWaveIndex() * 16}} >= uint(floats[0]))
+        return;
+    MatC(1.0).Store<CoopMatMatrixLayout.RowMajor>(floats, 256, 16);
+    ```
+    """
+    return _divergence(site, scene)
+
+
+@RULES.site("divergent-barrier", "warning", "control_barrier", doubt="narrower")
+def _divergent_barrier(site: Site, scene: Scene) -> Finding | None:
+    """Only some invocations reach a barrier.
+
+    A barrier waits for the whole workgroup, which must reach the same one. If some invocations skip it, the kernel may
+    hang, or run on without waiting.
+
+    ```
+    if (tid < 16)
+    {
+        tile[tid] = halves[tid];
+    {{    GroupMemoryBarrierWithGroupSync();|}}
+    }
+    {{|GroupMemoryBarrierWithGroupSync();}}
+    ```
+    """
+    return _divergence(site, scene)
+
+
+@RULES.site("non-uniform-operand", "warning", f"{_ACCESSES} splat scale", doubt="narrower")
+def _non_uniform_operand(site: Site, scene: Scene) -> Finding | None:
+    """An offset, stride, layout or scalar differs between invocations.
+
+    A matrix operation happens once for its whole scope, so every invocation must pass the same address, stride, tensor
+    layout and view, and the same scalar when it fills or scales a matrix.
+
+    ```
+    MatC(1.0).Store<CoopMatMatrixLayout.RowMajor>(floats, {{tid|WaveGetWaveIndex()}} * 256, 16);
+    ```
+    """
+    op, scope = site.op, _scope(site)
+    if op.code in ("splat", "scale"):
+        span = op.operand_spans[-1] if op.operand_spans else op.span
+        operands = [("fill value" if op.code == "splat" else "factor", site.operands[-1], span)]
+    else:
+        operands = [(noun, site.term(name), op.span_of(name)) for name, noun in _UNIFORM_OPERANDS.items()]
+    for noun, term, span in operands:
+        if scope is None or not (variation := scene.lanes.variation(term)).breaks(scope):
+            continue
+        if scene.lanes.divergence(site.guards, scope) or not scene.lanes.active(site.guards):
+            return None
+        whole = scope.name.lower()
+        note = Note(span, f"this {noun} must be the same across the {whole}")
+        source = "`WaveGetWaveIndex()` or `SV_GroupID`" if scope is Scope.Subgroup else "`SV_GroupID`"
+        advice = (
+            "work on the components, or use a matrix" if op.code in ("splat", "scale") else f"derive it from {source}"
+        )
+        message = f"this {noun} differs {_among(variation)}, but must be the same across the {whole}; {advice}"
+        return _subgroup_width(variation, scope, span, (note,), scene) or Finding(span, message)
+    return None
+
+
+@RULES.called("subgroup-width", "warning", device="amd-rdna3", doubt="narrower")
+def _subgroup_width(
+    variation: Variation, scope: Scope, place: Span, notes: tuple[Note, ...], scene: Scene
+) -> Finding | None:
+    """The kernel assumes narrower subgroups than it gets.
+
+    `tid / 32` is the same across a subgroup only if subgroups have at most 32 lanes. Use `WaveGetWaveIndex()` and
+    `WaveGetLaneCount()`, or require a width with `[WaveSize]`. Without a device or that attribute, subgroups are taken
+    to have 32 lanes, or as few as 8 in a kernel whose accumulators have 8 rows.
+
+    ```
+    [numthreads(128, 1, 1)]
+    ---
+    let wave = {{tid / 32|WaveGetWaveIndex()}};
+    MatC(1.0).Store<CoopMatMatrixLayout.RowMajor>(floats, wave * 256, 16);
+    ```
+    """
+    launch = scene.launch
+    is_a_width = variation.run >= (_NARROWEST_WIDTH if variation.division else _USUAL_WIDTH)
+    if scope is not Scope.Subgroup or not is_a_width:
+        return None
+    actual = f"{launch.device} gives subgroups" if launch.device else "subgroups usually have a width"
+    message = (
+        f"this is the same for only {variation.run} lanes in a row, but {actual} of {launch.width}; "
+        f"use `WaveGetWaveIndex()`, or require the width with `[WaveSize({variation.run})]`"
+    )
+    if variation.division and variation.division != place and all(note.place != place for note in notes):
+        notes = (Note(place, "so this condition differs between the lanes of a subgroup"), *notes)
+    return Finding(variation.division or place, message, notes, code="subgroup-width")

@@ -1,0 +1,59 @@
+"""Which rules apply to which target. A file of rules is imported only when it is needed."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from typing import NamedTuple
+
+from coopc.rules.rule import Rule, RuleSet
+
+
+class Group(NamedTuple):
+    """`name` is a target, `device`, or empty for the mistakes that are wrong everywhere."""
+
+    name: str
+    title: str
+    modules: tuple[str, ...]
+
+    def rule_sets(self) -> list[RuleSet]:
+        return [import_module(f"coopc.rules.{module}").RULES for module in self.modules]
+
+
+EVERYWHERE = Group("", "", ("kernel.calls", "kernel.divergence", "kernel.addressing", "kernel.barriers"))
+DEVICE = Group("device", "", ("device.limits", "device.matrices", "device.vectors"))
+MESA = Group("device", "", ("device.mesa",))
+BY_TARGET = {
+    group.name: group
+    for group in (
+        Group("vulkan", "Vulkan", ("vulkan.core", "vulkan.matrices", "vulkan.vectors", "vulkan.alignment")),
+        Group("optix", "OptiX", ("targets.cuda", "targets.optix")),
+        Group("cuda", "CUDA", ("targets.cuda", "targets.lowered")),
+        Group("hlsl", "HLSL", ("targets.hlsl",)),
+        Group("metal", "Metal", ("targets.metal",)),
+    )
+}
+TARGETS = tuple(BY_TARGET)
+
+# In the order of the manual. The rules that OptiX shares with CUDA are listed under CUDA.
+GROUPS = (
+    EVERYWHERE,
+    BY_TARGET["vulkan"],
+    DEVICE,
+    MESA,
+    *(BY_TARGET[name] for name in ("cuda", "optix", "hlsl", "metal")),
+)
+
+
+def rules_of(groups: Iterable[Group]) -> dict[str, tuple[Rule, Group]]:
+    found: dict[str, tuple[Rule, Group]] = {}
+    for group in groups:
+        for rule_set in group.rule_sets():
+            for code, rule in rule_set.rules.items():
+                found.setdefault(code, (rule, group))
+    return found
+
+
+@cache
+def catalogue() -> dict[str, Rule]:
+    """Every rule, by its code."""
+    return {code: rule for code, (rule, _) in rules_of(GROUPS).items()}

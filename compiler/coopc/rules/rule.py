@@ -1,0 +1,135 @@
+"""What a rule is. Each is one function, whose docstring is its page.
+
+The docstring has a title, an explanation, and a fenced example in which `{{wrong|right}}` marks the mistake.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from coopc.ir.nodes import Function, IrDatabase, Kernel, Op
+from coopc.ir.types import Type
+from coopc.source.diagnostics import Note, Severity
+from coopc.source.spans import Place, Span
+
+if TYPE_CHECKING:
+    from coopc.analysis.facts import KernelFacts
+    from coopc.analysis.ordering import Hazard
+    from coopc.analysis.sites import Site
+    from coopc.devices.profile import DeviceProfile
+    from coopc.rules.fixes import Proposal
+    from coopc.rules.scene import Scene
+
+
+class Finding(NamedTuple):
+    """`severity` and `code` default to those of the rule that gave it."""
+
+    place: Place
+    message: str
+    related: tuple[Note, ...] = ()
+    fix: Proposal | None = None
+    severity: Severity | None = None
+    code: str = ""
+
+
+class Code(NamedTuple):
+    """The function that holds an operation."""
+
+    db: IrDatabase
+    function: Function
+
+
+class TypeUse(NamedTuple):
+    """`arguments` are the places of the generic arguments, where the type is spelled out."""
+
+    type: Any
+    span: Span
+    arguments: tuple[Span, ...] = ()
+
+    def argument(self, first: int, last: int | None = None) -> Span:
+        spans = self.arguments[first : (last or first) + 1]
+        return spans[0]._replace(last=spans[-1].last) if spans else self.span
+
+
+# Without a device the subgroup's width is a guess, so some findings must also hold at another plausible width.
+Doubt = Literal["", "narrower", "wider"]
+
+
+class Rule(NamedTuple):
+    code: str
+    severity: Severity
+    check: Callable[..., Any]
+    vuid: str = ""
+    device: str = ""  # the built-in profile on which its example shows
+    doubt: Doubt = ""
+
+    @property
+    def title(self) -> str:
+        return (self.check.__doc__ or "").partition("\n")[0].removesuffix(".")
+
+
+CheckT = TypeVar("CheckT")
+_Register = Callable[[CheckT], CheckT]
+
+
+class RuleSet:
+    """The rules of one file, by what they look at. For one place, the first of a set that objects is the only one."""
+
+    def __init__(self) -> None:
+        self.rules: dict[str, Rule] = {}
+        self.operations: dict[str, list[Rule]] = {}
+        self.types: dict[type[Type], list[Rule]] = {}
+        self.sites: dict[str, list[Rule]] = {}
+        self.hazards: list[Rule] = []
+        self.kernels: list[Rule] = []
+        self.devices: list[Rule] = []
+
+    def operation(
+        self, code: str, severity: Severity, operations: str, vuid: str = ""
+    ) -> _Register[Callable[[Op, Code], Finding | None]]:
+        return self._add(code, severity, [self.operations.setdefault(name, []) for name in operations.split()], vuid)
+
+    def type(
+        self, code: str, severity: Severity, *classes: type[Type], vuid: str = ""
+    ) -> _Register[Callable[[TypeUse], Finding | None]]:
+        return self._add(code, severity, [self.types.setdefault(kind, []) for kind in classes], vuid)
+
+    def site(
+        self, code: str, severity: Severity, operations: str, vuid: str = "", *, device: str = "", doubt: Doubt = ""
+    ) -> _Register[Callable[[Site, Scene], Finding | None]]:
+        """Runs once for each chain of calls, with what is known of the operands there."""
+        lists = [self.sites.setdefault(name, []) for name in operations.split()]
+        return self._add(code, severity, lists, vuid, device, doubt)
+
+    def hazard(self, code: str, severity: Severity) -> _Register[Callable[[Hazard, Scene], Finding | None]]:
+        return self._add(code, severity, [self.hazards])
+
+    def kernel(self, code: str, severity: Severity) -> _Register[Callable[[Kernel, IrDatabase], Finding | None]]:
+        return self._add(code, severity, [self.kernels])
+
+    def device(
+        self, code: str, severity: Severity, example_device: str, vuid: str = ""
+    ) -> _Register[Callable[[KernelFacts, DeviceProfile], Iterable[Finding]]]:
+        return self._add(code, severity, [self.devices], vuid, example_device)
+
+    def called(self, code: str, severity: Severity, device: str = "", doubt: Doubt = "") -> _Register[Any]:
+        """A rule that other rules raise, by giving its code in their finding."""
+        return self._add(code, severity, [], "", device, doubt)
+
+    def _add(
+        self,
+        code: str,
+        severity: Severity,
+        lists: list[list[Rule]],
+        vuid: str = "",
+        device: str = "",
+        doubt: Doubt = "",
+    ) -> _Register[Any]:
+        def register(check: Any) -> Any:
+            self.rules[code] = rule = Rule(code, severity, check, vuid, device, doubt)
+            for rules in lists:
+                rules.append(rule)
+            return check
+
+        return register

@@ -1,0 +1,1 @@
+"""What slangc and its other targets refuse, or compile to something else."""

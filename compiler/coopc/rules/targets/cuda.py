@@ -1,0 +1,203 @@
+"""Cooperative matrices in slangc's CUDA back end, which OptiX shares."""
+
+from coopc.ir.nodes import Op
+from coopc.ir.types import (
+    BFLOAT16,
+    FLOAT16,
+    FLOAT32,
+    FLOAT_E4M3,
+    FLOAT_E5M2,
+    INT8,
+    INT32,
+    UINT8,
+    CoopMatrix,
+    MatrixUse,
+    Scope,
+    Vector,
+    element_of,
+)
+from coopc.rules.fixes import rescope, reshape, set_argument
+from coopc.rules.operands import SPIRV_ONLY_OPERATIONS, array_element, element, number, pointer, spirv_only_feature
+from coopc.rules.rule import Code, Finding, RuleSet, TypeUse
+
+RULES = RuleSet()
+
+# For each type of A and B, the types of C and of the result.
+_SUMS = {
+    FLOAT16: [(FLOAT32, FLOAT32), (FLOAT16, FLOAT16), (FLOAT16, FLOAT32), (FLOAT32, FLOAT16)],
+    BFLOAT16: [(FLOAT32, FLOAT32)],
+    INT8: [(INT32, INT32)],
+    UINT8: [(INT32, INT32)],
+    FLOAT_E4M3: [(FLOAT32, FLOAT32), (FLOAT16, FLOAT16)],
+    FLOAT_E5M2: [(FLOAT32, FLOAT32), (FLOAT16, FLOAT16)],
+}
+_ACCUMULATORS = (FLOAT16, FLOAT32, INT32)
+
+
+def only_square(use: TypeUse, size: int) -> Finding | None:
+    rows, columns = int(use.type.rows), int(use.type.columns)
+    if rows == columns == size:
+        return None
+    message = f"matrices are {size}x{size}, and this one is {rows}x{columns}; work in tiles of {size}"
+    return Finding(use.argument(2, 3), message, fix=reshape(f"Use {size}x{size} matrices", lambda type: (size, size)))
+
+
+@RULES.type("cuda-shape", "error", CoopMatrix)
+def _shape(use: TypeUse) -> Finding | None:
+    """In CUDA, matrices are 16x16.
+
+    Split larger ones into tiles.
+
+    ```
+    typealias Sum = CoopMat<float, MemoryScope.Subgroup, 16, {{8|16}}, CoopMatMatrixUse.MatrixAccumulator>;
+    ---
+    Sum(1.0).Store<CoopMatMatrixLayout.RowMajor>(floats, 0, 16);
+    ```
+    """
+    return only_square(use, 16)
+
+
+@RULES.type("cuda-operand-type", "error", CoopMatrix)
+def _operand_type(use: TypeUse) -> Finding | None:
+    """CUDA has no A or B matrix of this type.
+
+    They hold `half`, `BFloat16`, 8-bit floats or 8-bit integers.
+
+    ```
+    let a = CoopMat<{{float|half}}, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixA>(1);
+    ```
+    """
+    if use.type.use is MatrixUse.MatrixAccumulator or use.type.element in _SUMS:
+        return None
+    message = f"a `{use.type.use.name}` cannot hold `{use.type.element}`; use `half`, `BFloat16` or an 8-bit type"
+    return Finding(use.argument(0), message)
+
+
+@RULES.type("cuda-accumulator-type", "error", CoopMatrix)
+def _accumulator_type(use: TypeUse) -> Finding | None:
+    """CUDA has no accumulator of this type.
+
+    They hold `half`, `float` or `int`, even for unsigned operands.
+
+    ```
+    let sum = CoopMat<{{uint|int}}, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixAccumulator>(0);
+    ```
+    """
+    if use.type.use is not MatrixUse.MatrixAccumulator or use.type.element in _ACCUMULATORS:
+        return None
+    return Finding(use.argument(0), f"an accumulator cannot hold `{use.type.element}`; use `half`, `float` or `int`")
+
+
+@RULES.type("cuda-scope", "warning", CoopMatrix)
+def _scope(use: TypeUse) -> Finding | None:
+    """slangc drops a matrix's scope for CUDA.
+
+    Every matrix there belongs to one warp, so each warp repeats the work of the whole workgroup.
+
+    ```
+    typealias Sum = CoopMat<float, MemoryScope.{{Workgroup|Subgroup}}, 16, 16, CoopMatMatrixUse.MatrixAccumulator>;
+    ---
+    Sum(1.0).Store<CoopMatMatrixLayout.RowMajor>(floats, 0, 16);
+    ```
+    """
+    scope = use.type.scope
+    if scope is Scope.Subgroup:
+        return None
+    message = f"slangc silently drops the `{scope.name}` scope, and gives each warp its own matrix; use `Subgroup`"
+    return Finding(use.argument(1), message, fix=rescope(scope, Scope.Subgroup))
+
+
+@RULES.type("cuda-sm", "information", CoopMatrix)
+def _sm(use: TypeUse) -> Finding | None:
+    """Matrices of 8-bit floats need compute capability 8.9.
+
+    Other matrices need 8.0, which is not reported. Both need CUDA 12.5.
+
+    ```
+    let a = CoopMat<{{FloatE4M3|half}}, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixA>(1);
+    ```
+    """
+    if use.type.element not in (FLOAT_E4M3, FLOAT_E5M2):
+        return None
+    return Finding(use.argument(0), f"matrices of `{use.type.element}` need SM 8.9 or later")
+
+
+@RULES.operation("cuda-mma-operands", "error", "matrix_mul_add")
+def _mma_operands(op: Op, code: Code) -> Finding | None:
+    """In CUDA, A and B hold the same type.
+
+    Convert one of them.
+
+    ```
+    let b = CoopMat<{{BFloat16|half}}, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixB>(1);
+    let sum = coopMatMulAdd<float, false>(MatA(1.0h), b, MatC(0.0));
+    ```
+    """
+    a, b = element(op, "a"), element(op, "b")
+    if a is b or a not in _SUMS or b not in _SUMS:
+        return None
+    return Finding(op.span_of("b"), f"`a` holds `{a}` and `b` holds `{b}`, but they must be the same; convert one")
+
+
+@RULES.operation("cuda-mma-accumulator", "error", "matrix_mul_add")
+def _mma_accumulator(op: Op, code: Code) -> Finding | None:
+    """CUDA cannot accumulate these operands in this type.
+
+    `half` accumulates in `half` or `float`, `BFloat16` in `float`, and 8-bit integers in `int`. With 8-bit floats, C
+    and the result are both `half` or both `float`.
+
+    ```
+    typealias Sum = CoopMat<{{int|float}}, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixAccumulator>;
+    ---
+    let sum = coopMatMulAdd<{{int|float}}, false>(MatA(1.0h), MatB(1.0h), Sum(0));
+    ```
+    """
+    a, c, result = element(op, "a"), element(op, "c"), element_of(op.type)
+    if a is None or a not in _SUMS or a is not element(op, "b") or (c, result) in _SUMS[a]:
+        return None
+    if c not in _ACCUMULATORS or result not in _ACCUMULATORS:
+        return None
+    if results := [wanted for given, wanted in _SUMS[a] if given is c]:
+        return Finding(op.span, f"`{a}` matrices added to `{c}` give `{results[0]}`, not `{result}`")
+    return Finding(op.span_of("c"), f"`{a}` matrices cannot accumulate in `{c}`; use `{_SUMS[a][0][0]}`")
+
+
+@RULES.operation("cuda-saturate", "warning", "matrix_mul_add")
+def _saturate(op: Op, code: Code) -> Finding | None:
+    """slangc drops saturation of floats for CUDA.
+
+    Only the products of 8-bit integers saturate.
+
+    ```
+    let sum = coopMatMulAdd<float, {{true|false}}>(MatA(1.0h), MatB(1.0h), MatC(0.0));
+    ```
+    """
+    if not number(op, "saturate") or element(op, "a") in (INT8, UINT8):
+        return None
+    message = "slangc silently drops saturation unless the operands are 8-bit integers; pass `false`"
+    return Finding(op.span_of("saturate"), message, fix=set_argument(op, "saturate", False))
+
+
+@RULES.operation("cuda-unsupported-op", "error", f"{SPIRV_ONLY_OPERATIONS} vector_load vector_store")
+def _unsupported_operation(op: Op, code: Code) -> Finding | None:
+    """slangc has no such operation for CUDA.
+
+    `Transpose`, `convertUse`, the reductions, `MapElement`, tensor addressing, coherent accesses, matrices in
+    groupshared arrays of vectors, and vectors behind pointers exist for SPIR-V only. Go through groupshared memory, or
+    loop over the components.
+
+    ```
+    var sum = MatC(1.0);
+    {{sum = sum.MapElement((uint row, uint column, float x) => exp(x));|for (int i = 0; i < sum.getCount(); i++)
+        sum[i] = exp(sum[i]);}}
+    ```
+    """
+    memory = pointer(op, "memory")
+    if op.code.startswith("vector"):
+        is_refused = memory is not None and memory.space == "PhysicalStorageBuffer"
+        return Finding(op.span, "vectors cannot go through a pointer; use a buffer") if is_refused else None
+    if feature := spirv_only_feature(op, code):
+        return Finding(op.span, f"slangc does not offer {feature} here; go through memory, or loop over the components")
+    if memory and memory.space == "Workgroup" and isinstance(array_element(memory), Vector):
+        return Finding(op.span, "a matrix cannot lie in a groupshared array of vectors; use an array of scalars")
+    return None

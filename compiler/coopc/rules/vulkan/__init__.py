@@ -1,0 +1,1 @@
+"""What SPIR-V and Vulkan forbid on every device."""

@@ -1,0 +1,197 @@
+"""What SPIR-V for Vulkan cannot express, apart from the cooperative types."""
+
+from coopc.analysis.summaries import first_entries
+from coopc.ir.nodes import FunctionKey, Global, IrDatabase, Kernel, Op, operations
+from coopc.ir.types import FLOAT64, STORAGE_ONLY_FLOATS, Pointer, Scalar, Scope, element_of
+from coopc.queries import query
+from coopc.rules.operands import number
+from coopc.rules.rule import Code, Finding, RuleSet
+from coopc.source.diagnostics import Note
+from coopc.source.spans import Span
+
+RULES = RuleSet()
+
+SHARED_SPACES = ("Workgroup", "StorageBuffer", "PhysicalStorageBuffer")
+
+_TRANSCENDENTAL = "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 log log2 pow"
+_INTEGER_ATOMICS = "atomic_and atomic_or atomic_xor atomic_compare_exchange"
+_ATOMICS = f"{_INTEGER_ATOMICS} atomic_add atomic_sub atomic_min atomic_max atomic_exchange atomic_load atomic_store"
+_WAVE_VALUES = (
+    "wave_sum wave_product wave_min wave_max wave_all_equal wave_read_first wave_broadcast wave_shuffle wave_rotate "
+    "wave_match quad_broadcast quad_swap"
+)
+
+
+def _first_span(op: Op) -> Span:
+    return op.operand_spans[0] if op.operand_spans else op.span
+
+
+@RULES.operation("double-math", "error", _TRANSCENDENTAL)
+def _double_math(op: Op, code: Code) -> Finding | None:
+    """An exponential, a logarithm or a trigonometric function is applied to `double`.
+
+    SPIR-V defines these for 16- and 32-bit floats only, and a driver may crash on anything else.
+
+    ```
+    let x = double(floats[tid]);
+    floats[tid] = float(exp({{x|float(x)}}));
+    ```
+    """
+    if element_of(op.type) is not FLOAT64:
+        return None
+    return Finding(op.span, f"SPIR-V has no `{op.code}` for `double`; convert to `float` first")
+
+
+@RULES.operation("storage-only-type", "error", _WAVE_VALUES)
+def _storage_only_type(op: Op, code: Code) -> Finding | None:
+    """A wave operation is applied to `BFloat16` or an 8-bit float.
+
+    These types can be converted, stored, selected and multiplied as matrices, and nothing else.
+
+    ```
+    let x = BFloat16(floats[tid]);
+    floats[tid] = {{float(WaveReadLaneFirst(x))|WaveReadLaneFirst(float(x))}};
+    ```
+    """
+    if (scalar := element_of(op.operands[0].type)) not in STORAGE_ONLY_FLOATS:
+        return None
+    return Finding(_first_span(op), f"wave operations do not take `{scalar}`; convert it to `float` first")
+
+
+@RULES.operation("atomic-operand", "error", _ATOMICS)
+def _atomic_operand(op: Op, code: Code) -> Finding | None:
+    """An atomic operation is applied to a local variable, or to a type that has none.
+
+    Atomics work in buffers and groupshared memory, on integers of 32 or 64 bits. Floats can be added, compared for
+    their minimum and maximum, and exchanged.
+
+    ```
+    {{static|groupshared}} uint count;
+    ---
+    InterlockedAdd(count, 1u);
+    ```
+    """
+    pointer = op.operands[0].type
+    if not isinstance(pointer, Pointer) or not isinstance(scalar := pointer.pointee, Scalar):
+        return None
+    if pointer.space not in SHARED_SPACES:
+        return Finding(_first_span(op), "an atomic operation needs a writable buffer or groupshared memory")
+    if scalar.kind == "float" and op.code not in _INTEGER_ATOMICS.split() and scalar not in STORAGE_ONLY_FLOATS:
+        return None
+    if scalar.kind in ("int", "uint") and scalar.bits >= 32:
+        return None
+    return Finding(_first_span(op), f"SPIR-V has no such atomic operation on `{scalar}`; use a 32-bit integer")
+
+
+@RULES.operation("memory-operand", "error", "load store matrix_load matrix_store vector_load vector_store")
+def _memory_operand(op: Op, code: Code) -> Finding | None:
+    """An access asks for a scope or an alignment that Vulkan does not have, or writes a constant.
+
+    A coherent access needs memory that other invocations can see, and a scope within one device. An alignment is a
+    power of two. Constant buffers and push constants are read-only.
+
+    ```
+    uniform half* values;
+    ---
+    let v = CoopVec<half, 8>.loadCoherent(values, 0, MemoryScope.{{CrossDevice|Device}});
+    ```
+    """
+    pointer = (op.get("memory") or op.operands[0]).type
+    space = pointer.space if isinstance(pointer, Pointer) else None
+    if op.code == "store" and space in ("Uniform", "PushConstant"):
+        return Finding(op.span, "constant buffers and push constants cannot be written; copy the value to a variable")
+    if not op.names:
+        return None
+    scope, alignment = number(op, "scope"), number(op, "alignment")
+    if scope == Scope.CrossDevice:
+        return Finding(op.span_of("scope"), "there is no `CrossDevice` scope; use `MemoryScope.Device`")
+    if scope is not None and space and space not in SHARED_SPACES:
+        return Finding(op.span, "a coherent access needs a buffer, a pointer or groupshared memory")
+    if alignment is not None and (alignment <= 0 or alignment.bit_count() != 1):
+        return Finding(op.span_of("alignment"), f"an alignment must be a power of two, and {alignment} is not")
+    return None
+
+
+@RULES.operation("cluster-size", "error", "wave_rotate")
+def _cluster_size(op: Op, code: Code) -> Finding | None:
+    """A cluster's size is not a power of two.
+
+    Clusters divide a subgroup evenly.
+
+    ```
+    floats[tid] = WaveClusteredRotate(floats[tid], 1, {{6|8}});
+    ```
+    """
+    size = number(op, "cluster")
+    if size is None or (size > 0 and size.bit_count() == 1):
+        return None
+    return Finding(op.span_of("cluster"), f"a cluster's size must be a power of two, and {size} is not")
+
+
+@RULES.kernel("empty-workgroup", "error")
+def _empty_workgroup(kernel: Kernel, db: IrDatabase) -> Finding | None:
+    """A workgroup has no invocations.
+
+    Each size in `numthreads` is at least 1, also for a dimension that the kernel does not use.
+
+    ```
+    [numthreads(32, {{0|1}}, 1)]
+    ---
+    floats[tid] = 0.0;
+    ```
+    """
+    if kernel.workgroup_size is None or min(map(int, kernel.workgroup_size)) > 0:
+        return None
+    return Finding(kernel.workgroup_span or kernel.span, "each size of a workgroup must be at least 1")
+
+
+@RULES.kernel("constant-id", "error")
+def _constant_id(kernel: Kernel, db: IrDatabase) -> Finding | None:
+    """Two specialization constants have one id.
+
+    The host sets a constant by its id, so each needs its own.
+
+    ```
+    [vk::constant_id(0)] const int Rows = 16;
+    [vk::constant_id({{0|1}})] const int Columns = 8;
+    ---
+    floats[tid] = float(Rows * Columns);
+    ```
+    """
+    names: dict[int, str] = {}
+    for constant in kernel.spec_constants:
+        if constant.id is not None and (other := names.setdefault(constant.id, constant.name)) != constant.name:
+            message = f"`{other}` and `{constant.name}` both have the constant id {constant.id}; give each its own"
+            return Finding(kernel.span, message)
+    return None
+
+
+@RULES.kernel("push-constants", "error")
+def _push_constants(kernel: Kernel, db: IrDatabase) -> Finding | None:
+    """An entry point uses two blocks of push constants.
+
+    Vulkan gives it one, and the entry point's own `uniform` parameters count as a block. Merge them.
+
+    ```
+    struct Sizes { uint rows; }
+    [[vk::push_constant]] ConstantBuffer<Sizes> first;
+    {{[[vk::push_constant]] |}}ConstantBuffer<Sizes> second;
+    ---
+    floats[tid] = float(first.rows + second.rows);
+    ```
+    """
+    blocks = [each for each in kernel.parameters if each.type.space == "PushConstant"]
+    if len(blocks) < 2:
+        return None
+    used = first_entries(db, _push_constant_uses, kernel.root)
+    blocks = [block for block in blocks if block in used]
+    if len(blocks) < 2:
+        return None
+    message = f"`{kernel.name}` uses a second block of push constants, but can have only one; merge them"
+    return Finding(blocks[1].span, message, (Note(blocks[0].span, "the first is here"),))
+
+
+@query
+def _push_constant_uses(db: IrDatabase, key: FunctionKey) -> dict[Global, None]:
+    operands = (operand for op in operations(db.function(key).body) for operand in op.operands)
+    return {each: None for each in operands if isinstance(each, Global) and each.type.space == "PushConstant"}

@@ -1,0 +1,162 @@
+"""Products and training operations of cooperative vectors in Vulkan."""
+
+from coopc.ir.nodes import Op
+from coopc.ir.types import FLOAT16, FLOAT32, INT32, UINT32, Interpretation, MatrixLayout, element_of
+from coopc.rules.fixes import flip_layout, set_argument
+from coopc.rules.operands import FLOAT8, PLAIN_LAYOUTS, element, interpretation, memory_layout, number, pointer
+from coopc.rules.rule import Code, Finding, RuleSet
+
+RULES = RuleSet()
+
+_OUTER_PRODUCT = "VUID-RuntimeSpirv-OpCooperativeVectorOuterProductAccumulateNV-10093"
+_REDUCE_SUM = "VUID-RuntimeSpirv-OpCooperativeVectorReduceSumAccumulateNV-10092"
+
+
+@RULES.operation("transpose-layout", "error", "vector_mat_mul")
+def _transpose_layout(op: Op, code: Code) -> Finding | None:
+    """A product transposes a row-major or column-major matrix.
+
+    `transpose` is for the optimal layouts. The transpose of a row-major matrix is the same bytes read as column-major,
+    and the other way round.
+
+    ```
+    let x = coopVecLoad<16, half>(data, 0);
+    let y = coopVecMatMul<half, 16>(x, F16, weights, 0, F16, Layout.{{RowMajor, true|ColumnMajor, false}}, 32);
+    ```
+    """
+    layout = memory_layout(op)
+    if not number(op, "transpose") or layout is None or layout not in PLAIN_LAYOUTS:
+        return None
+    other = MatrixLayout(1 - layout).name
+    message = f"a `{layout.name}` matrix cannot be transposed; pass `false` and `{other}`, which reads the same values"
+    return Finding(op.span_of("transpose"), message, fix=flip_layout(op))
+
+
+@RULES.operation("fp8-layout", "error", "vector_mat_mul", "VUID-RuntimeSpirv-OpCooperativeVectorMatrixMulNV-10090")
+def _fp8_layout(op: Op, code: Code) -> Finding | None:
+    """A matrix of 8-bit floats is row-major or column-major.
+
+    It must be converted to an optimal layout on the host first.
+
+    ```
+    let x = coopVecLoad<16, half>(data, 0);
+    let y = coopVecMatMul<half, 16>(
+        x, Type.FloatE4M3, weights, 0, Type.FloatE4M3, Layout.{{RowMajor|InferencingOptimal}}, false, 16);
+    ```
+    """
+    return float8_in_plain_layout(op)
+
+
+def float8_in_plain_layout(op: Op) -> Finding | None:
+    matrix = interpretation(op, "matrixInterpretation")
+    if matrix is None or matrix not in FLOAT8 or memory_layout(op) not in PLAIN_LAYOUTS:
+        return None
+    message = f"a `{matrix.name}` matrix needs an optimal layout; convert it to `InferencingOptimal` on the host"
+    return Finding(
+        op.span_of("memoryLayout"), message, fix=set_argument(op, "memoryLayout", MatrixLayout.InferencingOptimal)
+    )
+
+
+@RULES.operation("product-types", "error", "vector_mat_mul")
+def _product_types(op: Op, code: Code) -> Finding | None:
+    """A product has a result or a packed input of a type that SPIR-V does not allow.
+
+    The result is `half`, `float`, `int` or `uint`. A packed input is a vector of 32-bit integers.
+
+    ```
+    let x = coopVecLoad<16, int8_t>(data, 0);
+    let y = coopVecMatMul<{{int8_t|int}}, 16>(
+        x, Type.SignedInt8, weights, 0, Type.SignedInt8, Layout.RowMajor, false, 16);
+    ```
+    """
+    result, given, words = element_of(op.type), interpretation(op, "inputInterpretation"), element(op, "input")
+    if result not in (FLOAT16, FLOAT32, INT32, UINT32, None):
+        return Finding(op.span, f"a product cannot give `{result}`; ask for `half`, `float`, `int` or `uint`")
+    if given is not None and given.is_packed and words not in (UINT32, INT32, None):
+        message = f"`{given.name}` needs a vector of `uint`, with four values in each, and this one holds `{words}`"
+        return Finding(op.span_of("input"), message)
+    return None
+
+
+@RULES.operation("product-memory", "error", "vector_mat_mul vector_outer_product vector_reduce_sum")
+def _product_memory(op: Op, code: Code) -> Finding | None:
+    """A vector product or a training operation is given groupshared memory.
+
+    Matrices, biases and accumulated gradients lie in buffers, or behind pointers.
+
+    ```
+    coopVecReduceSumAccumulate(CoopVec<half, 16>(1.0h), {{tile|data}}, 0);
+    ```
+    """
+    vuid = {"vector_outer_product": f" ({_OUTER_PRODUCT})", "vector_reduce_sum": f" ({_REDUCE_SUM})"}.get(op.code, "")
+    for name in ("matrix", "bias", "buffer"):
+        if (memory := pointer(op, name)) and memory.space not in ("StorageBuffer", "PhysicalStorageBuffer"):
+            return Finding(op.span_of(name), f"`{name}` must be a buffer or a pointer, not groupshared memory{vuid}")
+    return None
+
+
+@RULES.operation("outer-product-layout", "error", "vector_outer_product", _OUTER_PRODUCT)
+def _outer_product_layout(op: Op, code: Code) -> Finding | None:
+    """An outer product accumulates into a matrix that is not `TrainingOptimal`.
+
+    Convert the gradients to another layout on the host afterwards.
+
+    ```
+    let x = CoopVec<half, 16>(1.0h);
+    coopVecOuterProductAccumulate(x, x, data, 0, 0, Layout.{{Inferencing|Training}}Optimal, F16);
+    ```
+    """
+    return outer_product_in_other_layout(op)
+
+
+def outer_product_in_other_layout(op: Op) -> Finding | None:
+    layout = memory_layout(op)
+    if layout is None or layout is MatrixLayout.TrainingOptimal:
+        return None
+    message = f"an outer product accumulates only into a `TrainingOptimal` matrix, and this one is `{layout.name}`"
+    fix = set_argument(op, "memoryLayout", MatrixLayout.TrainingOptimal)
+    return Finding(op.span_of("memoryLayout"), message, fix=fix)
+
+
+@RULES.operation("outer-product-types", "error", "vector_outer_product", _OUTER_PRODUCT)
+def _outer_product_types(op: Op, code: Code) -> Finding | None:
+    """An outer product has the wrong types.
+
+    Both vectors are `half`, and the matrix is `Float16` or `Float32`.
+
+    ```
+    let x = CoopVec<{{float|half}}, 16>(1.0h);
+    coopVecOuterProductAccumulate(x, x, data, 0, 0, Layout.TrainingOptimal, F16);
+    ```
+    """
+    matrix = interpretation(op, "matrixInterpretation")
+    if matrix is not None and matrix not in (Interpretation.Float16, Interpretation.Float32) and not matrix.is_packed:
+        message = f"an outer product accumulates into `Float16` or `Float32`, not `{matrix.name}`"
+        return Finding(op.span_of("matrixInterpretation"), message)
+    return outer_product_of_other_type(op)
+
+
+def outer_product_of_other_type(op: Op) -> Finding | None:
+    for name in ("a", "b"):
+        if (given := element(op, name)) not in (FLOAT16, None):
+            return Finding(op.span_of(name), f"an outer product takes vectors of `half`, not `{given}`; convert it")
+    return None
+
+
+@RULES.operation("reduce-sum-type", "error", "vector_reduce_sum", _REDUCE_SUM)
+def _reduce_sum_type(op: Op, code: Code) -> Finding | None:
+    """A reduce-sum adds a vector that is neither `half` nor `float`.
+
+    For integers, use an atomic add on each component.
+
+    ```
+    coopVecReduceSumAccumulate(CoopVec<{{int|half}}, 16>(1), data, 0);
+    ```
+    """
+    return reduce_sum_of_other_type(op)
+
+
+def reduce_sum_of_other_type(op: Op) -> Finding | None:
+    if (given := element(op, "v")) in (FLOAT16, FLOAT32, None):
+        return None
+    return Finding(op.span_of("v"), f"a reduce-sum takes a vector of `half` or `float`, not `{given}`; convert it")
