@@ -12,6 +12,8 @@ from typing import Literal, dataclass_transform
 @dataclass_transform(eq_default=False)
 class _Record:
     def __init_subclass__(cls) -> None:
+        # Given no docstring, `dataclass` works one out, which would double the time that this module takes to load.
+        cls.__doc__ = cls.__doc__ or cls.__name__
         dataclass(eq=False, repr=False)(cls)
 
 

@@ -10,30 +10,40 @@ _NOT_AFTER_A_BLOCK = frozenset(("{", "case", "default", ")"))
 
 def balance(entries: list[Entry]) -> tuple[list[Entry], list[SyntaxProblem]]:
     """The first entry is the body's `{`."""
-    kinds = [entry.token.kind for entry in entries]
-    unclosed = kinds.count("{") - kinds.count("}")
+    texts = [entry.token.text for entry in entries]
+    unclosed = texts.count("{") - texts.count("}")
     if unclosed == 0:
         return entries, []
     mended: list[Entry] = []
     problems: list[SyntaxProblem] = []
     open_blocks: list[int] = []  # the indentation of the statement that opened each
     lines: list[tuple[int, int]] = []  # the indentation of each line, and where it starts in `mended`
+    open_lists: list[int] = []  # how many parentheses are open around each
+    parentheses = 0
     statement_indent = indentation(entries[0].token)
     for position, entry in enumerate(entries):
-        token, kind = entry.token, kinds[position]
+        token, text = entry.token, texts[position]
         is_first = position > 0 and starts_line(token, entries[position - 1].token)
         if is_first:
             indent = indentation(token)
-            if kind == "{" or kinds[position - 1] in (";", "{", "}"):
+            if text == "{" or texts[position - 1] in (";", "{", "}"):
                 statement_indent = indent
-            while unclosed > 0 and len(open_blocks) > 1 and _leaves_block(kind, indent, open_blocks[-1]):
-                open_blocks.pop()
+            while unclosed > 0 and len(open_blocks) > 1 and _leaves_block(text, indent, open_blocks[-1]):
+                del open_blocks[-1], open_lists[-1:]
                 unclosed -= 1
                 _close(mended, problems)
-            lines.append((indent, len(mended)))
-        if kind == "{":
+            lines.append((indent + (text in ("case", "default")), len(mended)))
+        parentheses += (text == "(") - (text == ")")
+        while open_lists and unclosed > 0 and len(open_blocks) > 1 and (text == ";" or parentheses < open_lists[-1]):
+            del open_blocks[-1], open_lists[-1]
+            unclosed -= 1
+            _close(mended, problems)
+        if text == "{":
             open_blocks.append(statement_indent)
-        elif kind == "}":
+            if open_lists or (position > 0 and texts[position - 1] in ("=", ",", "(")):
+                open_lists.append(parentheses)
+        elif text == "}":
+            del open_lists[-1:]
             is_last_open = len(open_blocks) == 1 and position < len(entries) - 1
             if unclosed < 0 and (is_last_open or (is_first and lines[-1][0] > open_blocks[-1])):
                 unclosed += 1
@@ -47,11 +57,11 @@ def balance(entries: list[Entry]) -> tuple[list[Entry], list[SyntaxProblem]]:
     for _ in open_blocks:
         _close(mended, problems)
     # A comment that is never closed hides the braces, and has a message of its own.
-    return mended, [] if kinds[-1] == INVALID else list(dict.fromkeys(problems))
+    return mended, [] if entries[-1].token.kind == INVALID else list(dict.fromkeys(problems))
 
 
-def _leaves_block(kind: str, indent: int, block_indent: int) -> bool:
-    return indent < block_indent or (indent == block_indent and kind != "}" and kind not in _NOT_AFTER_A_BLOCK)
+def _leaves_block(text: str, indent: int, block_indent: int) -> bool:
+    return indent < block_indent or (indent == block_indent and text != "}" and text not in _NOT_AFTER_A_BLOCK)
 
 
 def _close(mended: list[Entry], problems: list[SyntaxProblem]) -> None:

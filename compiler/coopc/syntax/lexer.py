@@ -13,8 +13,7 @@ from coopc.syntax.tokens import CHARACTER, INVALID, NAME, NUMBER, STRING, Token
 
 # Slang reserves almost nothing. Its other keywords are names until the marking pass finds them in a keyword's place.
 RESERVED_WORDS = frozenset(
-    {"if", "else", "for", "while", "do", "switch", "case", "default", "break", "continue", "return"}
-    | {"struct", "true", "false"}
+    {"if", "else", "for", "while", "do", "switch", "case", "break", "continue", "return"} | {"struct", "true", "false"}
 )
 
 _NEWLINE = r"(?:\r\n?|\n)"
@@ -48,6 +47,7 @@ _KINDS = re.compile(
 )
 _SPLICES = re.compile(_SPLICE)
 _LINES_PER_CHUNK = 64
+_LONGEST_LINE = 1000
 
 
 @lru_cache(maxsize=8192)
@@ -164,7 +164,11 @@ def starts_line(token: Token, previous: Token) -> bool:
     return written is not previous.first_written and not _line_before(written).strip()
 
 
+def line_offset(token: Token) -> int:
+    """Where the token's line starts in its chunk. Generated lines can have any length, so it looks back only so far."""
+    text, limit = token.chunk.text, max(token.offset - _LONGEST_LINE, 0)
+    return max(text.rfind("\n", limit, token.offset) + 1, text.rfind("\r", limit, token.offset) + 1, limit)
+
+
 def _line_before(token: Token) -> str:
-    # Generated code can have lines of any length, and what lies further back on one is never wanted.
-    nearby = token.chunk.text[max(token.offset - 400, 0) : token.offset]
-    return nearby[max(nearby.rfind("\n"), nearby.rfind("\r")) + 1 :].lstrip("\ufeff")
+    return token.chunk.text[line_offset(token) : token.offset].lstrip("\ufeff")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from coopc.syntax import words
+from coopc.syntax.lexer import indentation, starts_line
 from coopc.syntax.tables import END
 from coopc.syntax.tokens import CHARACTER, MISSING, NAME, NUMBER, STRING, Token
 from coopc.syntax.words import GENERIC_CLOSE, GENERIC_OPEN, NO_NAME
@@ -114,6 +115,17 @@ class Lookahead:
             return True
         return follower not in _PREFIX_OR_INFIX or self.names.is_generic(name)
 
+    def breaks_off(self, index: int, statement: int) -> bool:
+        """A line that ends in `a.` is being typed, unless the next one is indented to continue it."""
+        if self.symbols[index + 1] != NAME:
+            return False
+        dot, name = self.tokens[index], self.tokens[index + 1]
+        if name.offset - dot.offset <= len(dot.text) and name.chunk is dot.chunk:
+            return False
+        if dot.follows_space or name.expansion or not starts_line(name, dot):
+            return False
+        return 0 < indentation(name) <= indentation(dot) == indentation(self.tokens[statement])
+
     def after_path(self, index: int) -> int:
         """The index after a name such as `::a::b.c`, or `index` if none begins there."""
         symbols = self.symbols
@@ -151,6 +163,8 @@ class Lookahead:
         end = self.after_type(index)
         if end == index or not self.is_name(end):
             return self.texts[index] == "functype"
+        if any(self.breaks_off(at, index) for at in range(index + 1, self.after_path(index), 2)):
+            return False
         return self.symbols[end - 1] != "*" or self.symbols[end + 1] in ("=", ";", ",", "[")
 
     def is_modifier(self, index: int) -> bool:

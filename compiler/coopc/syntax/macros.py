@@ -277,7 +277,7 @@ def _after_use(tokens: Sequence[Token], position: int) -> int:
 
 
 def _stringified(tokens: list[Token]) -> str:
-    parts = []
+    parts: list[str] = []
     for token in tokens:
         text = literals.quoted(token.text)[1:-1] if token.kind in (STRING, CHARACTER, INVALID) else token.text
         parts.append(" " + text if parts and token.follows_space else text)

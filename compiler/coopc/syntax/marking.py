@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from coopc.syntax import words
-from coopc.syntax.lexer import indentation, starts_line
 from coopc.syntax.lookahead import LITERALS, NAMES, KnownNames, Lookahead
 from coopc.syntax.tokens import NAME, NUMBER, STRING, Token
 from coopc.syntax.words import BLOCK, DECLARE, GENERIC_CLOSE, GENERIC_OPEN, INNER_BLOCK, MODIFIER, OPERATOR_PART
@@ -20,7 +19,15 @@ _BRACED = frozenset(("declarations", "statements", "assembly", "list"))
 _BEFORE_MEMBER = frozenset((".", "::", "->"))
 _BEFORE_LIST = words.ASSIGNMENTS | {*words.PRECEDENCE, ",", "(", "?", ":", "return", words.LIST_OPEN}
 _BEFORE_CALL = NAMES | {"]", GENERIC_CLOSE, OPERATOR_PART}
-_BEFORE_GENERICS = NAMES | {OPERATOR_PART, "__generic", "__init", "__subscript", "extension", "__extension"}
+_BEFORE_GENERICS = NAMES | {
+    OPERATOR_PART,
+    "__generic",
+    "__init",
+    "__subscript",
+    "extension",
+    "__extension",
+    "__func_extension",
+}
 _ENDS_OPERAND = NAMES | LITERALS | {")", "]", GENERIC_CLOSE}
 _AFTER_KEYWORD = NAMES | {STRING, BLOCK, INNER_BLOCK, "struct", "::"}
 _AFTER_POINTER = frozenset((")", ">", ">>", ",", ";", "[", GENERIC_CLOSE))
@@ -99,7 +106,9 @@ class _Marker(Lookahead):
         frame.declares = frame.is_declaring = frame.kind == "declarations"
         if self.symbols[index - 1] in (";", "{", "}") and all(outer.kind == "statements" for outer in self.frames[-8:]):
             self.anchors.append(index)
-        if text in words.MODIFIERS and self.is_modifier(index):
+        if frame.declares and text in words.CALLED_MODIFIERS and self.symbols[index + 1] == "(":
+            self.symbols[index] = words.CALLED_MODIFIER
+        elif text in words.MODIFIERS and self.is_modifier(index):
             if text != "no_diff" or frame.declares or self.declares_variable(index + 1):
                 self.symbols[index] = MODIFIER
                 self.next_statement = index + 1
@@ -109,10 +118,8 @@ class _Marker(Lookahead):
             self.begin_statement(index)
 
     def begin_declaration(self, index: int) -> None:
-        text, following = self.texts[index], self.symbols[index + 1]
-        if text in words.CALLED_MODIFIERS and following == "(":
-            self.symbols[index] = words.CALLED_MODIFIER
-        elif text in words.FIRM_KEYWORDS:
+        text = self.texts[index]
+        if text in words.FIRM_KEYWORDS:
             self.symbols[index] = text
             self.frames[-1].declares = self.frames[-1].is_declaring = text != "static_assert"
         elif text in words.DECLARATION_KEYWORDS:
@@ -134,7 +141,8 @@ class _Marker(Lookahead):
         symbol, following = symbols[index], symbols[index + 1]
         if symbol in ("else", "do"):
             self.next_statement = index + 1
-        elif symbol in ("case", "default") or (symbol == NAME and following == ":" and text != "enum"):
+        elif symbol == "case" or (symbol == NAME and following == ":" and text != "enum"):
+            symbols[index] = text if text == "default" else symbol
             if ":" in (label := symbols[index : index + 100]):
                 self.next_statement = index + label.index(":") + 1
         elif following in _STATEMENT_KEYWORDS.get(text, ()) or (text == "catch" and self.is_handler(index)):
@@ -277,17 +285,8 @@ class _Marker(Lookahead):
             self.symbols[index + 1] = NAME
 
     def dot(self, index: int) -> None:
-        """A line that ends in `a.` is being typed, unless the next one is indented to continue it."""
-        tokens = self.tokens
-        if self.symbols[index + 1] != NAME:
-            return
-        dot, name = tokens[index], tokens[index + 1]
-        if name.offset - dot.offset <= len(dot.text) and name.chunk is dot.chunk:
-            return
-        if starts_line(name, dot) and not dot.follows_space and not name.expansion:
-            indent = indentation(tokens[self.statement])
-            if 0 < indentation(name) <= indent == indentation(dot):
-                self.symbols[index + 1] = words.UNEXPECTED
+        if self.breaks_off(index, self.statement):
+            self.symbols[index + 1] = words.UNEXPECTED
 
     # Keywords inside a statement or declaration
 

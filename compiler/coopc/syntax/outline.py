@@ -23,6 +23,7 @@ _CONTAINERS: dict[str, Holds] = {
 }
 _DATA_TYPES = frozenset(("struct", "class", "enum"))
 _NOTABLE = frozenset((";", ",", "{", "}", "(", ")", "[", "]", "<", ">", ">>", "=", *_CONTAINERS))
+_NEARBY_TOKENS = 200
 _NO_DECLARATION_STARTS = frozenset(("{", "}", ")", "case", "default", "else"))
 
 
@@ -46,6 +47,7 @@ class Outline:
         "holds",
         "is_closed",
         "is_guessed",
+        "is_opened",
         "length",
         "members",
         "opening",
@@ -62,7 +64,7 @@ class Outline:
         self.tokens: list[Token] = []
         self.texts: list[str] = []
         self.length = self.opening = self.trailer = 0
-        self.is_closed = True
+        self.is_opened = self.is_closed = True
         self.is_guessed = False
         self.members: list[Outline] = []
         self.starts: list[int] = []
@@ -72,7 +74,7 @@ class Outline:
 
 
 class _Indents(NamedTuple):
-    """Of a container's own line, and whether its first member is indented further."""
+    """Of a declaration's own line, and whether what its block holds is taken to be indented further."""
 
     own: int
     members_are_deeper: bool
@@ -141,19 +143,26 @@ class Splitter:
     def declaration(self, start: int, is_enum_case: bool, old: Outline | None, depth: int) -> Outline:
         end, holds, keyword = self.head(start, is_enum_case)
         node = Outline(holds)
+        if self.unclosed < 0 and (unopened := self.unopened_block(start, end)):
+            end, keyword = unopened
+            node.holds, node.is_opened = _CONTAINERS.get(keyword, "body"), False
         node.opening = end - start
-        if holds is None:
-            self.take(node, start, end)
-        elif holds == "body" or depth >= MAX_DECLARATION_DEPTH:
+        self.take(node, start, end)
+        if node.holds is None:
+            node.length = end - start
+            return node
+        node.tokens.append(self.tokens[end] if node.is_opened else self.tokens[end - 1].respelled("{", "{"))
+        node.texts.append("{")
+        inside = end + node.is_opened
+        if node.holds == "body" or depth >= MAX_DECLARATION_DEPTH:
             node.holds = "body"
-            end = self.guess_body_end(node, start, end) if self.unclosed else self.body_end(end)
-            self.take(node, start, end)
-            if depth < MAX_DECLARATION_DEPTH and not _DATA_TYPES.isdisjoint(node.texts):
+            end = self.guess_body_end(node, start, inside) if self.unclosed else self.body_end(inside)
+            self.take(node, inside, end)
+            if node.is_opened and depth < MAX_DECLARATION_DEPTH and not _DATA_TYPES.isdisjoint(node.texts):
                 self.local_types(node, start, end, depth)
         else:
-            self.take(node, start, end + 1)
-            indents = self.indents(start, end) if self.unclosed else None
-            closing = self.members(node, start, end + 1, indents, old, depth + 1)
+            indents = self.indents(node, start, inside) if self.unclosed else None
+            closing = self.members(node, start, inside, indents, old, depth + 1)
             node.is_closed = closing < self.end and self.texts[closing] == "}"
             if node.is_closed and indents and self.unclosed > 0 and self.starts_line(closing):
                 node.is_closed = indentation(self.tokens[closing]) >= indents.own
@@ -203,6 +212,30 @@ class Splitter:
                 keyword = "enum" if text == "class" and texts[position - 2] == "enum" else text
         return position, None, ""
 
+    def unopened_block(self, start: int, end: int) -> tuple[int, str] | None:
+        """The first line of a block that lacks its `{`, if the head runs into one, and the head's keyword."""
+        tokens, texts = self.tokens, self.texts
+        brackets, keyword, has_parameters = 0, "", texts[start] in ("get", "set")
+        for position in range(start + 1, end):
+            before = texts[position - 1]
+            brackets += (before in "([") - (before in ")]")
+            if brackets:
+                continue
+            if before == "=":
+                break
+            has_parameters |= before == ")"
+            if before in _CONTAINERS and (before == "struct" or tokens[position].kind == NAME):
+                keyword = keyword or before
+            elif (
+                (keyword or has_parameters)
+                and (before in (")", ">", ">>") or before.isidentifier())
+                and texts[position] not in (":", "where", "->", "throws", ";", ",", "<", "(")
+                and self.starts_line(position)
+                and indentation(tokens[position]) > indentation(tokens[start])
+            ):
+                return position, keyword
+        return None
+
     def in_generic(self, angles: int, position: int) -> bool:
         """Whether a comma in the value of an enum case stands between generic arguments."""
         for text in self.texts[position : min(position + 20, self.end)] if angles > 0 else ():
@@ -214,7 +247,7 @@ class Splitter:
         text = self.texts[position]
         if text in ("struct", "__subscript"):
             return True
-        if position + 1 >= self.end:
+        if position + 1 >= self.end or (position > 0 and self.texts[position - 1] == "using"):
             return False
         following = self.tokens[position + 1].kind
         return following in (NAME, "{") or (text, following) in (("enum", ":"), ("extension", "<"), ("class", "["))
@@ -229,13 +262,13 @@ class Splitter:
 
     def value_end(self, opening: int) -> int:
         """A list holds no `;`, so one ends it even if its `}` is missing."""
-        end = self.body_end(opening)
+        end = self.body_end(opening + 1)
         if self.unclosed > 0 and self.texts[opening - 1] not in ("=>", "spirv_asm") and ";" in self.texts[opening:end]:
             return self.texts.index(";", opening)
         return end
 
-    def body_end(self, opening: int) -> int:
-        texts, position, depth = self.texts, opening + 1, 1
+    def body_end(self, inside: int) -> int:
+        texts, position, depth = self.texts, inside, 1
         while depth:
             try:
                 closing = texts.index("}", position, self.end)
@@ -245,25 +278,40 @@ class Splitter:
             position = closing + 1
         return position
 
-    def indents(self, start: int, opening: int) -> _Indents:
-        own = indentation(self.tokens[start])
-        first = opening + 1
-        return _Indents(own, first < self.end and self.starts_line(first) and indentation(self.tokens[first]) > own)
+    def is_unclosed(self, inside: int, end: int) -> bool:
+        return end == self.end and self.texts[inside:end].count("{") >= self.texts[inside:end].count("}")
 
-    def guess_body_end(self, node: Outline, start: int, opening: int) -> int:
+    def indents(self, node: Outline, start: int, first: int) -> _Indents:
+        tokens, texts = self.tokens, self.texts
+        own = indentation(tokens[start])
+        if first == self.end or not self.starts_line(first) or indentation(tokens[first]) > own:
+            return _Indents(own, True)
+        if self.unclosed < 0 or texts[first] == "}" or "namespace" in node.texts:
+            return _Indents(own, False)
+        # Either the author does not indent, or the block is empty so far and the next declaration follows it.
+        node.is_guessed = True
+        end = self.body_end(first)
+        if not self.is_unclosed(first, end):
+            return _Indents(own, indentation(tokens[end - 1]) < own)
+        nearby = tokens[first : min(first + _NEARBY_TOKENS, self.end)]
+        return _Indents(own, any(indentation(token) > own for token in nearby))
+
+    def guess_body_end(self, node: Outline, start: int, inside: int) -> int:
         """Where a body ends, in a file whose braces do not balance."""
         tokens, texts = self.tokens, self.texts
-        own, is_indented = self.indents(start, opening)
-        end = self.body_end(opening)
+        own, is_indented = self.indents(node, start, inside)
+        end = self.body_end(inside)
         if self.unclosed > 0:
-            closings = (at for at in range(opening, end - 1) if texts[at] == "}" and self.starts_line(at))
-            is_overrun = is_indented and any(indentation(tokens[at]) <= own for at in closings)
-            if not is_overrun and texts[end - 1] == "}" and indentation(tokens[end - 1]) >= own:
+            closings = (at for at in range(inside, end - 1) if texts[at] == "}" and self.starts_line(at))
+            is_overrun = any(indentation(tokens[at]) <= own for at in closings)
+            if not is_indented or not (
+                is_overrun or self.is_unclosed(inside, end) or indentation(tokens[end - 1]) < own
+            ):
                 return end
         elif not is_indented or indentation(tokens[end - 1]) <= own:
             return end
         node.is_guessed = True
-        for position in range(opening + 1 if self.unclosed > 0 else end, self.end):
+        for position in range(inside if self.unclosed > 0 else end, self.end):
             if self.starts_line(position) and (indent := indentation(tokens[position])) <= own:
                 if texts[position] == "}" and indent == own:
                     return position + 1

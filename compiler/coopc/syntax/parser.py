@@ -2,6 +2,8 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from coopc.syntax import ast, automaton
@@ -76,7 +78,7 @@ class Parser:
         results = [member.parsed for member in node.members if member.parsed]
         return (
             [item for result in results for item in result.items],
-            any([result.has_problems for result in results]),
+            any(map(attrgetter("has_problems"), results)),
             _NO_NAMES.union(*[result.generic_names for result in results if result.generic_names]),
         )
 
@@ -91,15 +93,13 @@ class Parser:
             same_head = same_texts or bool(old and node.holds == "body" and _key(old) == _key(node))
             head = self.head(node, start, names, before.head if before and same_head else None)
             body = self.body(node, names, before.body if before and same_texts else None, depth)
+        problems = _brace_problems(node) + head.problems + (body.problems if body else ())
         if old and before and same_texts and head is before.head and body is before.body:
             # The items stay, so the list that they hold must learn where its tokens are now.
             old.tokens[:] = node.tokens
             node.tokens = old.tokens
-            if before.member_items == tuple(members):
+            if before.member_items == tuple(members) and before.problems == problems:
                 return before._replace(has_problems=has_problems or bool(before.problems))
-        problems = head.problems + (body.problems if body else ())
-        if not node.is_closed:
-            problems += (SyntaxProblem(node.opening, node.opening, "this `{` is never closed: expected `}`"),)
         items, holder = _items(node, head.value, body.value if body else None, tuple(members), problems)
         if is_local:
             items = list(holder)
@@ -169,10 +169,15 @@ def _mended(start: str, texts: Sequence[str], entries: list[Entry], names: Known
     value = automaton.build(start, symbols, indexes, builder)
     if value is None and start != "body":
         value = []
-    # A line that breaks off inside braces lacks its `}` too.
-    places = {problem.last for problem in problems}
-    problems += [problem for problem in brace_problems if problem.last not in places]
-    return _Part(value, None, tuple(sorted(problems + builder.problems)))
+    problems += brace_problems + builder.problems
+    return _Part(value, None, tuple(sorted(problems, key=attrgetter("first"))))
+
+
+def _brace_problems(node: Outline) -> tuple[SyntaxProblem, ...]:
+    at = node.opening
+    if not node.is_opened:
+        return (SyntaxProblem(at - 1, at - 1, f"expected `{{` after `{node.texts[at - 1]}`", " {"),)
+    return () if node.is_closed else (SyntaxProblem(at, at, "this `{` is never closed: expected `}`"),)
 
 
 def _given_up(at: int, message: str) -> _Part:
@@ -214,7 +219,7 @@ def _items(
         holder = made[:1]
         if group and type(group[0]) is ast.NamespaceDecl:
             holder, made = made, made[:1]
-            for outer, inner in zip(holder, holder[1:], strict=False):
+            for outer, inner in pairwise(holder):
                 outer.members = (inner,)
         items += made
     for item in items:

@@ -89,7 +89,7 @@ class _Recovery:
         self.abandon()
 
     def abandon(self) -> None:
-        closing = _completion(self.parser, lambda parser: parser.accepts(END), len(self.symbols) + _MOST_COMPLETIONS)
+        closing = _completion(self.parser, _accepting(END), len(self.symbols) + _MOST_COMPLETIONS)
         self.symbols += closing
         self.indexes += [self.last_index] * len(closing)
 
@@ -113,8 +113,9 @@ class _Recovery:
         return self.entries[position].at if position < len(self.entries) else self.last_index + 1
 
     def begins_line(self, position: int) -> bool:
-        entry = self.entries[position]
-        return position > 0 and not entry.is_supplied and starts_line(entry.token, self.entries[position - 1].token)
+        if not 0 < position < len(self.entries) or self.entries[position].is_supplied:
+            return False
+        return starts_line(self.entries[position].token, self.entries[position - 1].token)
 
     def open_generic(self, error: int) -> bool:
         """Takes an unclosed `Name<` before the error for generic arguments that are being typed."""
@@ -134,16 +135,23 @@ class _Recovery:
         marks = self.mark(self.entries[: error + _LOOKAHEAD])
         goal = self.goal(error)
         repair = next((found for found in self.repairs(marks, error) if self.reaches(found, goal)), None)
+        # The line after a missing `;` may have a mistake of its own.
+        if not repair and self.begins_line(error) and self.reaches(_Repair(error, error, (";",)), error + 2):
+            repair = _Repair(error, error, (";",))
         repair = repair or self.skip(marks, error)
         if self.index_of(repair.start) > self.quiet_until and (problem := self.describe(repair, marks, error)):
             self.problems.append(problem)
-        rest = range(max(repair.end, repair.start + (repair.start == error and not self.starts_anew(repair))), goal)
-        line_end = next((position for position in rest if self.begins_line(position)), goal)
-        self.quiet_until = max(self.quiet_until, self.index_of(line_end) - self.starts_anew(repair))
+        self.quiet_until = max(self.quiet_until, self.end_of_mistake(repair, error))
         self.entries = self.applied(repair, len(self.entries))
 
-    def starts_anew(self, repair: _Repair) -> bool:
-        return repair.end < len(self.entries) and self.begins_line(repair.end)
+    def end_of_mistake(self, repair: _Repair, error: int) -> int:
+        """What else goes wrong in this statement, or on the line where it ends, is most likely the same mistake."""
+        entries = self.entries
+        if self.begins_line(repair.end) and indentation(entries[repair.end].token) <= self.statement_indent(error):
+            return self.index_of(repair.end) - 1
+        rest = range(repair.end, len(entries))
+        end = next((position for position in rest if entries[position].token.kind in _BOUNDARIES), len(entries))
+        return self.index_of(next(filter(self.begins_line, range(end + 1, len(entries))), len(entries)))
 
     def goal(self, error: int) -> int:
         """A repair is right if the parser then gets up to here: past the statement, or to the next line."""
@@ -186,20 +194,23 @@ class _Recovery:
             yield _Repair(error, error + 1, ())
             return
         lines = [position for position in range(min(error + 1, len(entries))) if self.begins_line(position)]
-        for position in reversed(lines[-_MOST_LINES_BACK:]):
-            if indentation(entries[position].token) <= self.statement_indent(position) and (
-                self.in_body or entries[position].token.is_word or position == error
-            ):
-                ending = _completion(self.parser_at(marks, position), self.is_between_statements)
-                if ending:
+        for position in lines[-_MOST_LINES_BACK:]:
+            token = entries[position].token
+            if indentation(token) <= self.statement_indent(position):
+                is_closing = token.kind in _BOUNDARIES or token.kind == ")"
+                is_done = _accepting(token.kind) if is_closing else self.is_between_statements
+                if ending := _completion(self.parser_at(marks, position), is_done):
                     yield _Repair(position, position, ending)
         parser, symbol = self.parser_at(marks, error), self.symbol_at(marks, error)
         singles = [_Repair(error, error, (single,)) for single in _SINGLE_INSERTIONS if parser.accepts(single)]
         if error < len(entries) and error > 0 and entries[error].token.text == entries[error - 1].token.text != ",":
             yield _Repair(error, error + 1, ())
+        closing = _Repair(error, error, _completion(parser, _accepting(symbol)))
+        if closing.symbols and (symbol in _BOUNDARIES or symbol in (")", "]", END)):
+            yield closing
         yield from singles
-        if symbol in _BOUNDARIES or symbol in (")", "]", END) or self.begins_line(error):
-            yield _Repair(error, error, _completion(parser, lambda closed: closed.accepts(symbol)))
+        if closing.symbols and self.begins_line(error):
+            yield closing
         if symbol not in ("{", "}", BLOCK, INNER_BLOCK, END):
             yield _Repair(error, error + 1, ())
             yield from (single._replace(end=error + 1) for single in singles)
@@ -224,8 +235,10 @@ class _Recovery:
         end = self.resumption(error)
         kind = self.entries[end].token.kind if end < len(self.entries) else END
         parser = self.parser_at(marks, error)
+        if kind == ";" and self.is_between_statements(parser):
+            return _Repair(error, end + 1, ())
         if kind in _BOUNDARIES or kind == END:
-            ending = _completion(parser, lambda closed: closed.accepts(kind))
+            ending = _completion(parser, _accepting(kind))
             if ending or parser.accepts(kind):
                 return _Repair(error, end, ending)
             end += kind != END
@@ -255,6 +268,10 @@ class _Recovery:
         else:
             return SyntaxProblem(at, at, f"unexpected {_quoted(token)}")
         return SyntaxProblem(at, at, f"expected {expected}, but found {_quoted(token)}")
+
+
+def _accepting(symbol: str) -> Callable[[Recogniser], bool]:
+    return lambda parser: parser.accepts(symbol)
 
 
 def _completion(

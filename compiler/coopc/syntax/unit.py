@@ -11,7 +11,7 @@ from coopc.source.diagnostics import Diagnostic, Edit, Fix, Note
 from coopc.source.files import Files
 from coopc.source.spans import Location
 from coopc.syntax.items import Item, SyntaxProblem
-from coopc.syntax.lexer import Chunk, spelling
+from coopc.syntax.lexer import Chunk, line_offset, spelling
 from coopc.syntax.macros import Macro
 from coopc.syntax.outline import Damage, Outline, Splitter
 from coopc.syntax.parser import Parser
@@ -117,10 +117,14 @@ class Unit:
         for first, last, message, severity, code in chain(self._preprocessed.problems, *expanded):
             yield Diagnostic(code, message, self.locate((first, last), 0, 1), severity, self.expansion_notes(first))
         pending = [self._root] if self._root else []
+        lines = set()  # a second syntax error on a line is nearly always the first one again
         while pending:
             node = pending.pop()
             for problem in node.parsed.problems if node.parsed else ():
-                yield self._syntax_diagnostic(node.tokens, problem)
+                written = node.tokens[problem.first].first_written
+                if (line := (written.chunk, line_offset(written))) not in lines:
+                    lines.add(line)
+                    yield self._syntax_diagnostic(node.tokens, problem)
             pending += [member for member in reversed(node.members) if member.parsed and member.parsed.has_problems]
 
     def _syntax_diagnostic(self, tokens: Sequence[Token], problem: SyntaxProblem) -> Diagnostic:
@@ -198,7 +202,7 @@ class Unit:
 
     @property
     def inactive_ranges(self) -> list[Location]:
-        """Whole lines that a conditional leaves out, in this file and its includes, unless another inclusion reads them."""
+        """Whole lines that conditionals leave out, here and in includes, unless another inclusion reads them."""
         preprocessed = self._preprocessed
         ranges = list(dict.fromkeys(preprocessed.inactive_ranges))
         paths = [self.path, *(include.path for include in preprocessed.includes)]
@@ -287,7 +291,7 @@ def _descend(node: Outline, position: int) -> tuple[tuple[Item, ...], int]:
             return holder + inner, index
     if is_root:
         return (), 0
-    if node.holds not in (None, "body") and position > node.opening:
+    if position >= node.opening + node.is_opened and (node.holds != "body" or not node.is_opened):
         position = max(position - (node.length - len(node.tokens)), node.opening)
     if holder and node.opening <= position < (len(node.tokens) if node.holds == "body" else node.trailer):
         return holder, position

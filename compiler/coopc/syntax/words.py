@@ -28,7 +28,7 @@ def words(text: str) -> frozenset[str]:
 FIRM_MODIFIERS = words(
     """static const constexpr uniform groupshared public private internal export extern __exported inline override
     inout __ref __constref no_diff row_major column_major globallycoherent nointerpolation noperspective volatile
-    precise __extern_cpp __global __prefix __postfix dynamic_uniform __builtin"""
+    precise __extern_cpp __global __prefix __postfix dynamic_uniform __builtin __target_intrinsic"""
 )
 # Common names of variables, but not of types: these are modifiers before any name.
 DIRECTIONS = words("in out")
@@ -50,7 +50,9 @@ DECLARATION_KEYWORDS = LOCAL_KEYWORDS | words(
     implementing __include"""
 )
 # Keywords at the start of a declaration, whatever follows.
-FIRM_KEYWORDS = words("__init __subscript __generic static_assert")
+FIRM_KEYWORDS = words(
+    "__init __subscript __generic static_assert attribute_syntax __require_capability __func_extension"
+)
 
 ASSIGNMENTS = words("= += -= *= /= %= <<= >>= &= |= ^=")
 PRECEDENCE = {

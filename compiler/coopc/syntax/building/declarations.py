@@ -16,6 +16,7 @@ _ABSTRACT_KINDS: dict[str, Literal["interface", "associatedtype"]] = {
     "interface": "interface",
     "associatedtype": "associatedtype",
 }
+_PREDICATES = ("nonempty", "__hasDiffTypeInfo")
 _UNNAMED = "(unnamed)"
 
 
@@ -68,6 +69,10 @@ class DeclarationBuilder(AssemblyBuilder):
             first -= 1
         return first
 
+    def not_modelled(self, *parts: object) -> list[Decl]:
+        """For what is valid, but has no bearing on a compute kernel."""
+        return []
+
     # Modifiers
 
     def keyword_modifier(self, at: int) -> list[Attribute]:
@@ -90,11 +95,12 @@ class DeclarationBuilder(AssemblyBuilder):
             for entry in arguments
         ]
 
-    def attribute(
-        self, path: list[Name], _: int = 0, arguments: list[Expr] | None = None, closing: int | None = None
-    ) -> Attribute:
+    def global_attribute(self, _: int, attribute: Attribute) -> list[Attribute]:
+        return [attribute]
+
+    def attribute(self, path: list[Name], _: int = 0, arguments: list[Expr] | None = None, *closing: int) -> Attribute:
         name = "::".join(part.text for part in path)
-        return Attribute(path[0].first, closing or path[-1].last, name, tuple(arguments or ()), False)
+        return Attribute(path[0].first, max((path[-1].last, *closing)), name, tuple(arguments or ()), False)
 
     def called_semantic(
         self, _: int, name: Name, opening: int, arguments: list[Expr] | None, closing: int
@@ -137,6 +143,8 @@ class DeclarationBuilder(AssemblyBuilder):
     def conversion(
         self, at: int, optional: int | None, subject: Expr, _: int, source: Expr, closing: int, implicit: int | None
     ) -> list[Constraint]:
+        if isinstance(subject, Name) and subject.text in _PREDICATES:
+            return []
         if implicit is None:
             return [Constraint(at, closing, "converts", subject, source, optional is not None)]
         return [Constraint(at, implicit, "converts_implicitly", subject, source, optional is not None)]
@@ -215,11 +223,11 @@ class DeclarationBuilder(AssemblyBuilder):
     def unnamed_parameter(self, modifiers: Modifiers, of_type: Expr) -> Parameter:
         return self.parameter(modifiers, of_type, None, self.no_name(of_type.last), None, None, None)
 
-    def signature(self, generics: Generics, _: int, parameters: list[Parameter] | None, closing: int) -> Signature:
+    def signature(self, generics: Generics, _: int, parameters: list[Parameter] | None, *closing: int) -> Signature:
         return Signature(generics, tuple(parameters or ()))
 
     def with_block(self, at: int) -> Ending:
-        return Ending(at - (self.texts[at] == "{"), True)
+        return Ending(at - (at > 0 and self.texts[at] == "{"), True)
 
     def without_block(self, at: int) -> Ending:
         return Ending(at, False)
