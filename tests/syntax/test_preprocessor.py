@@ -94,7 +94,7 @@ def test_conditions(condition):
         (
             "#define D(a) a a a a a a a a\nint x = " + "D(" * 30 + "1" + ")" * 30 + ";",
             "D",
-            "macros here expand to more than 500,000 tokens",
+            "macros here expand to more than 200,000 tokens",
         ),
     ],
     ids=lambda value: value[:20],

@@ -57,7 +57,7 @@ def balance(entries: list[Entry]) -> tuple[list[Entry], list[SyntaxProblem]]:
     for _ in open_blocks:
         _close(mended, problems)
     # A comment that is never closed hides the braces, and has a message of its own.
-    return mended, [] if entries[-1].token.kind == INVALID else list(dict.fromkeys(problems))
+    return mended, [] if entries[-1].token.kind == INVALID else problems
 
 
 def _leaves_block(text: str, indent: int, block_indent: int) -> bool:
@@ -66,8 +66,8 @@ def _leaves_block(text: str, indent: int, block_indent: int) -> bool:
 
 def _close(mended: list[Entry], problems: list[SyntaxProblem]) -> None:
     last = mended[-1]
-    written = next(entry for entry in reversed(mended) if not entry.is_supplied)
-    problems.append(SyntaxProblem(last.at, last.at, f"expected `}}` after `{written.token.text}`", "}"))
+    if not last.is_supplied:
+        problems.append(SyntaxProblem(last.at, last.at, f"expected `}}` after `{last.token.text}`", "}"))
     mended.append(supplied("}", last))
 
 

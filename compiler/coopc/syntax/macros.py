@@ -7,7 +7,7 @@ from coopc.syntax import literals
 from coopc.syntax.lexer import kind_of, starts_line
 from coopc.syntax.tokens import CHARACTER, INVALID, MISSING, STRING, Expansion, Problem, Token
 
-MAX_EXPANDED_TOKENS = 500_000
+MAX_EXPANDED_TOKENS = 200_000
 MAX_ARGUMENT_DEPTH = 200
 _VARIADIC = "__VA_ARGS__"
 
@@ -97,7 +97,13 @@ class Expander:
             except MacroError as error:
                 self.problems.append(error.problem._replace(first=token, last=token))
                 output[produced:] = [token.respelled(token.text, MISSING)]
-                pending[:] = reversed(tokens[_after_use(tokens, position) :])
+                rest = tokens[_after_use(tokens, position) :]
+                if self.cost > MAX_EXPANDED_TOKENS:
+                    output += [
+                        left.respelled(left.text, MISSING) if left.text in self.macros else left for left in rest
+                    ]
+                    break
+                pending[:] = reversed(rest)
             finally:
                 self._active.clear()
         return output, ()
@@ -168,6 +174,7 @@ class Expander:
             previous = token
         if more_follow:
             raise _Unfinished
+        self.cost += sum(map(len, arguments))
         raise MacroError(name, f"the arguments of the macro `{name.text}` are never closed: expected `)`")
 
     def _replace(
@@ -217,6 +224,7 @@ class Expander:
                 part = [token]
             elif before == ["#"]:
                 part = [body[position - 1].respelled(_stringified(arguments[text]), STRING)]
+                self._charge(token, len(part[0].text) // 8)
                 is_pasted = position > 1 and texts[position - 2] == "##"
             elif is_pasted or after == "##":
                 part = arguments[text]

@@ -56,14 +56,18 @@ def mark(tokens: Sequence[Token], names: KnownNames, in_body: bool) -> Marks:
 
 
 class _Frame:
-    """An open bracket. While `is_declaring`, names and types are expected, and not values."""
+    """An open bracket. While `is_declaring`, names and types are expected, and not values.
 
-    __slots__ = ("declares", "is_declaring", "kind", "statement_follows")
+    `is_outermost` says that it is a block of statements with nothing but such blocks around it.
+    """
+
+    __slots__ = ("declares", "is_declaring", "is_outermost", "kind", "statement_follows")
 
     def __init__(self, kind: _Kind, declares: bool = False, statement_follows: bool = False) -> None:
         self.kind = kind
         self.declares = declares
         self.is_declaring = declares
+        self.is_outermost = False
         self.statement_follows = statement_follows
 
 
@@ -71,12 +75,14 @@ class _Marker(Lookahead):
     def __init__(self, tokens: Sequence[Token], names: KnownNames, in_body: bool) -> None:
         super().__init__(tokens, names)
         self.frames = [_Frame("statements" if in_body else "declarations")]
+        self.frames[0].is_outermost = in_body
         self.next_statement = 0
         self.statement = 0
         self.cast_end = -2
         self.inserted: list[tuple[int, str]] = []
         self.anchors = [0]
         self.has_lambda = "=>" in self.texts
+        self.has_pack = "expand" in self.texts and "each" in self.texts
 
     def run(self) -> Marks:
         count = len(self.tokens)
@@ -104,7 +110,7 @@ class _Marker(Lookahead):
         self.statement = index
         frame, text = self.frames[-1], self.texts[index]
         frame.declares = frame.is_declaring = frame.kind == "declarations"
-        if self.symbols[index - 1] in (";", "{", "}") and all(outer.kind == "statements" for outer in self.frames[-8:]):
+        if frame.is_outermost and self.symbols[index - 1] in (";", "{", "}"):
             self.anchors.append(index)
         if frame.declares and text in words.CALLED_MODIFIERS and self.symbols[index + 1] == "(":
             self.symbols[index] = words.CALLED_MODIFIER
@@ -214,6 +220,7 @@ class _Marker(Lookahead):
             self.frames.append(_Frame("list"))
         else:
             self.frames.append(_Frame("statements", statement_follows=before != "=>"))
+            self.frames[-1].is_outermost = self.frames[-2].is_outermost and before != "=>"
             self.next_statement = index + 1
 
     def close_brace(self, index: int) -> None:
@@ -304,7 +311,7 @@ class _Marker(Lookahead):
             return self.modifier(index, frame)
         match text:
             case "each" | "expand":
-                is_keyword = self.is_name(index + 1) or (following == "(" and {"each", "expand"} <= set(self.texts))
+                is_keyword = self.is_name(index + 1) or (following == "(" and self.has_pack)
             case "try" | "new":
                 return words.PREFIX if self.is_name(index + 1) and not frame.is_declaring else None
             case "is" | "as":

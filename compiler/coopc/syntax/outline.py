@@ -337,17 +337,23 @@ class Splitter:
         inner = Splitter(self.tokens, self.texts, 0, self.damage)
         inner.end = end
         statement = position = start + function.opening + 1
+        tried = None
         while position < end:
             text = self.texts[position]
             position += 1
             if text in (";", "{", "}"):
                 statement = position
-            elif text in _DATA_TYPES and inner.head(statement, is_enum_case=False)[2] in _DATA_TYPES:
+            elif text in _DATA_TYPES and statement != tried:
+                tried = statement
+                if inner.head(statement, is_enum_case=False)[2] not in _DATA_TYPES:
+                    continue
                 member = inner.declaration(statement, False, None, depth + 1)
                 if member.is_closed and member.holds != "body":
                     function.members.append(member)
                     function.starts.append(statement - start)
                     statement = position = statement + member.length
+                elif not member.is_closed:
+                    return
 
 
 def _member_at(container: Outline, start: int) -> int | None:

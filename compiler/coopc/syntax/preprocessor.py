@@ -14,7 +14,7 @@ from coopc.source.files import Files, SourceFile
 from coopc.source.spans import Location
 from coopc.syntax import conditions, literals
 from coopc.syntax.lexer import Chunk, LexedFile, spelling
-from coopc.syntax.macros import Expander, Macro, MacroError, define
+from coopc.syntax.macros import MAX_EXPANDED_TOKENS, Expander, Macro, MacroError, define
 from coopc.syntax.tokens import INVALID, NUMBER, STRING, Problem, Token
 
 T = TypeVar("T")
@@ -80,11 +80,12 @@ def command_line(defines: tuple[tuple[str, str], ...]) -> list[Macro]:
 
 
 class Preprocessed:
-    """One walk. `sources` has every path that was read or looked for."""
+    """One walk. `sources` has every path that was read or looked for. It is not whole if a limit stopped it."""
 
     def __init__(
         self, files: Files, include_paths: tuple[str, ...], macros: list[Macro], previous: "Preprocessed | None"
     ) -> None:
+        self.is_whole = True
         self.pieces: list[Piece] = []
         self.problems: list[Problem] = []
         self.sources: dict[str, SourceFile | None] = {}
@@ -112,6 +113,7 @@ class Preprocessed:
                 self._file(source)
         except _TooLarge as error:
             self.problems.append(error.problem)
+            self.is_whole = False
         self._earlier_memo, self._earlier_lexed = {}, {}
 
     def _find(self, path: str) -> SourceFile | None:
@@ -154,7 +156,8 @@ class Preprocessed:
                 self._unfinished = piece.unfinished
                 self._cost += piece.cost
                 if self._cost > MAX_TOKENS:
-                    raise _TooLarge(chunk.tokens[0], f"the file has more than {MAX_TOKENS:,} tokens after expansion")
+                    message = f"the file has more than {MAX_TOKENS:,} tokens after expansion"
+                    raise _TooLarge((piece.tokens or chunk.tokens)[0], message)
         if self._unfinished:
             pieces.append(self._expand(lexed.chunks[-1], [], more_follow=False)[0])
             self._unfinished = ()
@@ -171,6 +174,8 @@ class Preprocessed:
         output, unfinished = expander.expand([*self._unfinished, *tokens], more_follow)
         texts, uses = [token.text for token in output], tuple(expander.uses.items())
         cost = len(tokens) + expander.cost if tokens else 0
+        if expander.cost > MAX_EXPANDED_TOKENS:
+            cost = MAX_TOKENS // 4  # so that a few runaway macros end the walk
         piece = Piece(chunk, output, texts, cost, tuple(expander.problems), uses, unfinished)
         return piece, not expander.depends_on_place
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, compress, count
+from itertools import chain, compress, count, islice
 from operator import is_not
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from coopc.syntax.parser import Parser
 from coopc.syntax.preprocessor import COMMAND_LINE, Include, Piece, Preprocessed, command_line
 from coopc.syntax.tokens import Token
 
+_MOST_DIAGNOSTICS = 500
 _MOST_EXPANSION_NOTES = 4
 _COMMENT_MARKS = re.compile(r"^\s*(?:/\*[*!]?<?|//[/!]?<?|\*(?!/))? ?|\s*\*/\s*$")
 
@@ -77,7 +78,7 @@ class Unit:
                 self._parse(None, same_names=False)
         if self._root is root:
             return False
-        self.diagnostics = list(dict.fromkeys(self._diagnostics()))
+        self.diagnostics = list(dict.fromkeys(islice(self._diagnostics(), _MOST_DIAGNOSTICS)))
         return True
 
     def _read(self) -> None:
@@ -116,7 +117,7 @@ class Unit:
         expanded = [piece.problems for piece in self._preprocessed.pieces if piece.problems]
         for first, last, message, severity, code in chain(self._preprocessed.problems, *expanded):
             yield Diagnostic(code, message, self.locate((first, last), 0, 1), severity, self.expansion_notes(first))
-        pending = [self._root] if self._root else []
+        pending = [self._root] if self._root and self._preprocessed.is_whole else []
         lines = set()  # a second syntax error on a line is nearly always the first one again
         while pending:
             node = pending.pop()
