@@ -197,7 +197,7 @@ class _Tracer:
             return self._call(op, operands)
         if code in ("unknown", "spirv_asm"):
             return self._opaque(op, operands)
-        is_shared = code != "access" and any([_space(operand) == "Workgroup" for operand in op.operands])
+        is_shared = code != "access" and "Workgroup" in map(_space, op.operands)
         is_ordered = is_shared or code in ("control_barrier", "memory_barrier")
         is_component = code == "extract" and indexed_matrix(op) is not None
         if is_ordered or is_component or is_matrix_operation(op) or code.startswith("vector_"):

@@ -69,7 +69,7 @@ class Witness:
         if code not in ARITHMETIC:
             return _ANY
         parts = [self.residue(operand) for operand in term.operands]
-        if not any([part.modulus for part in parts]):
+        if not any(part.modulus for part in parts):
             result = compute(code, term.type, [part.value for part in parts])
             return _ANY if result is None else Residue(result)
         if term.type is BOOL and code in ("and", "or"):

@@ -32,7 +32,7 @@ class VectorCombination(NamedTuple):
 
 @dataclass(frozen=True)
 class DeviceProfile:
-    """Features go by Vulkan's names (`shaderFloat16`, `VK_SUBGROUP_FEATURE_VOTE_BIT`); one in neither set is unknown."""
+    """Features go by Vulkan's names (`shaderFloat16`, `VK_SUBGROUP_FEATURE_VOTE_BIT`); any other is unknown."""
 
     name: str
     description: str

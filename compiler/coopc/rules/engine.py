@@ -59,7 +59,8 @@ def _tables(groups: tuple[Group, ...]) -> _Tables:
     tables = _Tables({}, {}, {}, [], [])
     for group in groups:
         for rules in group.rule_sets():
-            for merged, own in zip(tables[:3], (rules.operations, rules.types, rules.sites), strict=True):
+            keyed: tuple[dict[Any, list[Rule]], ...] = (rules.operations, rules.types, rules.sites)
+            for merged, own in zip(tables[:3], keyed, strict=True):
                 for key, listed in own.items():
                     merged.setdefault(key, []).extend((rule, group) for rule in listed)
             tables.hazards.extend((rule, group) for rule in rules.hazards)

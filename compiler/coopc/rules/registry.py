@@ -19,7 +19,9 @@ class Group(NamedTuple):
         return [import_module(f"coopc.rules.{module}").RULES for module in self.modules]
 
 
-EVERYWHERE = Group("", "", ("kernel.calls", "kernel.divergence", "kernel.addressing", "kernel.barriers"))
+EVERYWHERE = Group(
+    "", "", ("kernel.calls", "kernel.divergence", "kernel.addressing", "kernel.tensors", "kernel.barriers")
+)
 DEVICE = Group("device", "", ("device.limits", "device.matrices", "device.vectors"))
 MESA = Group("device", "", ("device.mesa",))
 BY_TARGET = {

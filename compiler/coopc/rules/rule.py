@@ -113,7 +113,7 @@ class RuleSet:
     ) -> _Register[Callable[[KernelFacts, DeviceProfile], Iterable[Finding]]]:
         return self._add(code, severity, [self.devices], vuid, example_device)
 
-    def called(self, code: str, severity: Severity, device: str = "", doubt: Doubt = "") -> _Register[Any]:
+    def called(self, code: str, severity: Severity, device: str = "", doubt: Doubt = "") -> Callable[[CheckT], CheckT]:
         """A rule that other rules raise, by giving its code in their finding."""
         return self._add(code, severity, [], "", device, doubt)
 

@@ -58,8 +58,8 @@ def _feature(facts: KernelFacts, profile: DeviceProfile) -> Iterator[Finding]:
     missing: dict[Place, list[str]] = {}
     for feature in features:
         if lacks(profile, feature.name):
-            extension = "".join(f" of {name}" for name in enabling_extensions(feature.name)[:1])
-            missing.setdefault(feature.place, []).append(f"`{feature.name}`{extension}, for {feature.reason}")
+            origin = "".join(f" of {name}" for name in enabling_extensions(feature.name)[:1])
+            missing.setdefault(feature.place, []).append(f"`{feature.name}`{origin}, for {feature.reason}")
     implied = {name for feature in features for name in enabling_extensions(feature.name)}
     for extension in facts.requirements.vulkan_extensions:
         if (

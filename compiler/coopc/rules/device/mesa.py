@@ -1,7 +1,7 @@
 """Where Mesa's SPIR-V reader departs from the specification."""
 
 from coopc.analysis.sites import Site
-from coopc.rules.kernel.addressing import last_values, tensor_steps
+from coopc.rules.kernel.tensors import last_values, tensor_steps
 from coopc.rules.rule import Finding, RuleSet
 from coopc.rules.scene import Scene
 
@@ -24,6 +24,6 @@ def _tensor_stride(site: Site, scene: Scene) -> Finding | None:
     pairs = zip(last_values(steps, "tensor_dimension")[1:], last_values(steps, "tensor_block_size")[1:], strict=False)
     for size, block in () if last_values(steps, "tensor_stride") else pairs:
         if size and block and size % block:
-            message = f"Mesa counts {size // block} blocks of {block} in {size} elements, not {size // block + 1}; call `Stride`"
+            message = f"Mesa rounds {size} elements down to {size // block} blocks of {block}; call `Stride`"
             return Finding(site.op.span_of("tensor"), message)
     return None

@@ -1,16 +1,14 @@
 """Offsets, strides and indexes that reach the wrong elements."""
 
 import re
-from math import prod
 
 from coopc.analysis.footprints import MATRIX_ACCESSES, Footprint, footprint, moved_type
 from coopc.analysis.meanings import components_per_lane
 from coopc.analysis.sites import Site
-from coopc.analysis.terms import Substitution, Term
+from coopc.analysis.terms import Substitution
 from coopc.analysis.tracing import indexed_matrix
-from coopc.analysis.witnesses import Witness
 from coopc.ir.nodes import Constant
-from coopc.ir.types import CoopMatrix, CoopVector, MatrixLayout, Scope, TensorLayout
+from coopc.ir.types import CoopMatrix, CoopVector, MatrixLayout, Scope
 from coopc.rules.fixes import Proposal, set_argument
 from coopc.rules.operands import number
 from coopc.rules.rule import Finding, RuleSet
@@ -157,55 +155,4 @@ def _component_index(site: Site, scene: Scene) -> Finding | None:
                 message = message.replace(f"this index is {value}{when}", f"this loop runs to component {value}")
                 return Finding(notes[0].place, message, (Note(op.span, "the matrix is indexed here"),))
             return Finding(op.operand_spans[1] if op.operand_spans else op.span, message, notes)
-    return None
-
-
-def tensor_steps(layout: Term) -> list[Term]:
-    """The calls that built a layout, as far back as they are known, first to last."""
-    steps = []
-    while layout.code.startswith("tensor_"):
-        steps.append(layout)
-        if not layout.operands:
-            break
-        layout = layout.operands[0]
-    return steps[::-1]
-
-
-def last_values(steps: list[Term], code: str) -> list[int | None]:
-    """The arguments of the last such call, if there is one."""
-    step = next((step for step in reversed(steps) if step.code == code), None)
-    return [Witness({}).value(operand) for operand in step.operands[1:]] if step else []
-
-
-@RULES.site("tensor-layout", "warning", "matrix_load_tensor matrix_store_tensor")
-def _tensor_layout(site: Site, scene: Scene) -> Finding | None:
-    """A tensor layout is built in the wrong order, or its strides are too small.
-
-    Each method gives a changed copy. `Dimension` derives the strides from the block size and resets the slice, so it
-    comes after `BlockSize`, and before `Stride` and `Slice`. A stride must span the dimensions inside it.
-
-    ```
-    TensorLayout<2, CoopMatClampMode.Constant> empty;
-    let window = empty{{.Slice(16, 16, 0, 16)|}}.Dimension(64, 64){{|.Slice(16, 16, 0, 16)}};
-    let sum = MatC.Load(floats, 0, window);
-    ```
-    """
-    steps = tensor_steps(site.term("tensor"))
-    codes = [step.code for step in steps]
-    if "tensor_dimension" not in codes or not isinstance(steps[0].type, TensorLayout):
-        return None
-    position = len(codes) - codes[::-1].index("tensor_dimension")
-    before, after, place = codes[: position - 1], codes[position:], site.op.span_of("tensor")
-    for code, name in (("tensor_slice", "Slice"), ("tensor_stride", "Stride")):
-        if code in before and code not in after and "tensor_dimension" not in before:
-            return Finding(place, f"`Dimension` undoes the `{name}` that comes before it; call `{name}` afterwards")
-    sizes, blocks = last_values(steps, "tensor_dimension"), last_values(steps, "tensor_block_size")
-    strides = last_values(steps[position:], "tensor_stride")
-    is_late = "tensor_block_size" in after and not strides and prod(block or 1 for block in blocks[1:]) > 1
-    if is_late and site.op.code == "matrix_load_tensor":
-        return Finding(place, "`BlockSize` comes after `Dimension`, so the strides do not count blocks; call it first")
-    for outer, stride in enumerate(strides[:-1]):
-        inner, size, block = strides[outer + 1], sizes[outer + 1], blocks[outer + 1] if blocks else 1
-        if stride and inner and size and block and stride < (least := inner * -(-size // block)):
-            return Finding(place, f"the stride of dimension {outer} is {stride}, but must be at least {least}")
     return None

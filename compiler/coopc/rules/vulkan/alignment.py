@@ -7,7 +7,8 @@ from coopc.analysis.sites import Site
 from coopc.ir.layout import round_up
 from coopc.ir.nodes import Op
 from coopc.rules.fixes import set_argument
-from coopc.rules.kernel.addressing import last_values, line_noun, set_stride, tensor_steps
+from coopc.rules.kernel.addressing import line_noun, set_stride
+from coopc.rules.kernel.tensors import last_values, tensor_steps
 from coopc.rules.operands import number, product_line_bytes
 from coopc.rules.rule import Code, Finding, RuleSet
 from coopc.rules.scene import Scene, circumstances, misplacement

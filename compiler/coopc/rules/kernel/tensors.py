@@ -1,0 +1,98 @@
+"""Tensor layouts that address the wrong elements."""
+
+from math import prod
+
+from coopc.analysis.footprints import moved_type
+from coopc.analysis.sites import Site
+from coopc.analysis.terms import Term
+from coopc.analysis.witnesses import Witness
+from coopc.ir.types import ClampMode, CoopMatrix, TensorLayout
+from coopc.rules.rule import Finding, RuleSet
+from coopc.rules.scene import Scene, circumstances
+
+RULES = RuleSet()
+
+
+def tensor_steps(layout: Term) -> list[Term]:
+    """The calls that built a layout, as far back as they are known, first to last."""
+    steps = []
+    while layout.code.startswith("tensor_"):
+        steps.append(layout)
+        if not layout.operands:
+            break
+        layout = layout.operands[0]
+    return steps[::-1]
+
+
+def last_values(steps: list[Term], code: str) -> list[int | None]:
+    """The arguments of the last such call, if there is one."""
+    step = next((step for step in reversed(steps) if step.code == code), None)
+    return [Witness({}).value(operand) for operand in step.operands[1:]] if step else []
+
+
+@RULES.site("tensor-layout", "warning", "matrix_load_tensor matrix_store_tensor")
+def _tensor_layout(site: Site, scene: Scene) -> Finding | None:
+    """A tensor layout is built in the wrong order, or its strides are too small.
+
+    Each method gives a changed copy. `Dimension` derives the strides from the block size and resets the slice, so it
+    comes after `BlockSize`, and before `Stride` and `Slice`. A stride must span the dimensions inside it.
+
+    ```
+    TensorLayout<2, CoopMatClampMode.Constant> empty;
+    let window = empty{{.Slice(16, 16, 0, 16)|}}.Dimension(64, 64){{|.Slice(16, 16, 0, 16)}};
+    let sum = MatC.Load(floats, 0, window);
+    ```
+    """
+    steps = tensor_steps(site.term("tensor"))
+    codes = [step.code for step in steps]
+    if "tensor_dimension" not in codes or not isinstance(steps[0].type, TensorLayout):
+        return None
+    position = len(codes) - codes[::-1].index("tensor_dimension")
+    before, after, place = codes[: position - 1], codes[position:], site.op.span_of("tensor")
+    for code, name in (("tensor_slice", "Slice"), ("tensor_stride", "Stride")):
+        if code in before and code not in after and "tensor_dimension" not in before:
+            return Finding(place, f"`Dimension` undoes the `{name}` that comes before it; call `{name}` afterwards")
+    sizes, blocks = last_values(steps, "tensor_dimension"), last_values(steps, "tensor_block_size")
+    strides = last_values(steps[position:], "tensor_stride")
+    is_late = "tensor_block_size" in after and not strides and prod(block or 1 for block in blocks[1:]) > 1
+    if is_late and site.op.code == "matrix_load_tensor":
+        return Finding(place, "`BlockSize` comes after `Dimension`, so the strides do not count blocks; call it first")
+    for outer, stride in enumerate(strides[:-1]):
+        inner, size, block = strides[outer + 1], sizes[outer + 1], blocks[outer + 1] if blocks else 1
+        if stride and inner and size and block and stride < (least := inner * -(-size // block)):
+            return Finding(place, f"the stride of dimension {outer} is {stride}, but must be at least {least}")
+    return None
+
+
+@RULES.site("tensor-overrun", "warning", "matrix_load_tensor matrix_store_tensor", doubt="wider")
+def _tensor_overrun(site: Site, scene: Scene) -> Finding | None:
+    """A slice reaches outside a tensor whose clamp mode is `Undefined`.
+
+    That mode, which is the default, does not check coordinates. The others drop such stores, and define such loads.
+
+    ```
+    TensorLayout<2, CoopMatClampMode.{{Undefined|Constant}}> empty;
+    let sum = MatC.Load(floats, 0, empty.Dimension(40, 40).Slice(32, 16, 0, 16));
+    ```
+    """
+    op, steps, matrix = site.op, tensor_steps(site.term("tensor")), moved_type(site.op)
+    shaping = [step for step in steps if step.code in ("tensor_dimension", "tensor_slice")][-2:]
+    if [step.code for step in shaping] != ["tensor_dimension", "tensor_slice"] or op.get("view"):
+        return None
+    layout, sizes, window = op["tensor"].type, shaping[0].operands[1:], shaping[1].operands[1:]
+    if not (
+        isinstance(layout, TensorLayout) and layout.clamp is ClampMode.Undefined and isinstance(matrix, CoopMatrix)
+    ):
+        return None
+    if prod(span.value or 0 for span in window[1::2]) != int(matrix.rows) * int(matrix.columns):
+        return None  # the matrix may not cover the slice
+    for dimension, (size, offset, span) in enumerate(zip(sizes, window[::2], window[1::2], strict=False)):
+        for witness in scene.witnesses(site.guards, offset, is_strict=True) if size.value else ():
+            if (start := witness.value(offset)) is not None and start + span.payload > size.payload:
+                when, notes = circumstances(witness, site.guards, offset)
+                message = (
+                    f"this slice ends at {start + span.payload}{when}, but dimension {dimension} has {size.payload} "
+                    "elements, and the clamp mode is `Undefined`; use `CoopMatClampMode.Constant`"
+                )
+                return Finding(op.span_of("tensor"), message, notes)
+    return None

@@ -1,0 +1,56 @@
+"""Every rule's page: its wrong example draws that rule alone, and its right one nothing."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from coopc.source.catalogue import CATALOGUE
+
+from coopc.devices.builtin import BUILTIN_PROFILES
+from coopc.rules import catalogue, explain
+from coopc.rules.manual import manual
+from coopc.rules.pages import pages
+from support.mistakes import fixed, reports
+
+PAGES = pages()
+
+
+def settings(page):
+    devices = [BUILTIN_PROFILES[page.rule.device]] if page.rule.device else []
+    if page.rule.code == "mesa-tensor-stride":
+        devices = [replace(BUILTIN_PROFILES["nvidia-h200"], is_mesa=True)]
+    return {"targets": [page.group.name if page.group.title else "vulkan"], "devices": devices}
+
+
+def problems(source, page):
+    found = reports(source, **settings(page))
+    return [each for each in found if each.severity != "information" or each.code == page.rule.code]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.rule.code)
+def test_the_wrong_example_draws_the_rule_and_its_fix_mends_it(page):
+    source = page.wrong.source()
+    found = problems(source, page)
+    assert {(each.code, each.severity) for each in found} == {(page.rule.code, page.rule.severity)}, found
+    assert found[0].message.startswith(page.group.title or (page.rule.device if page.group.name else "")) or (
+        page.rule.code == "mesa-tensor-stride"
+    )
+    if found[0].fixes:
+        assert problems(fixed(source, found[0]), page) == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.rule.code)
+def test_the_right_example_is_silent(page):
+    assert problems(page.right.source(), page) == []
+
+
+def test_the_manual_is_current():
+    path = Path(__file__).parents[2] / "docs" / "rules.md"
+    assert path.read_text(encoding="utf-8") == manual(), "run scripts/generate_rule_docs.py"
+
+
+def test_explain_serves_rules_and_language_errors():
+    assert "Store<CoopMatMatrixLayout.RowMajor>(floats, 0, 8)" in explain("stride-too-small")
+    assert all(explanation.strip() in explain(code) for code, explanation in CATALOGUE.items())
+    assert explain("no-such-code") is None
+    assert not CATALOGUE.keys() & catalogue().keys()
