@@ -40,6 +40,7 @@ class Database:
     def __init__(self) -> None:
         self.is_cancelled: Callable[[], bool] | None = None
         self.executions: Counter[str] = Counter()
+        self.depth = 0  # how many queries are running
         self._nodes: dict[tuple[Any, Any], _Node] = {}
         self._reads: dict[_Node, None] | None = None
         self._revision = 1
@@ -72,9 +73,11 @@ class Database:
         self.executions[function.__name__] += 1
         outer = self._reads
         reads = self._reads = {}
+        self.depth += 1
         try:
             value = function(self, *arguments)
         finally:
+            self.depth -= 1
             self._reads = outer
         for dependency in node.dependencies:
             if dependency not in reads:

@@ -3,22 +3,22 @@
 import os
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
-from coopc.analysis.calls import link
 from coopc.devices.profile import DeviceProfile
-from coopc.ir.database import CompilerDatabase, kernels, lowering_diagnostics
-from coopc.ir.nodes import Kernel, Program
+from coopc.ir.call_graph import link
+from coopc.ir.database import CompilerDatabase, entry_kernels, kernels, lowering_diagnostics
+from coopc.ir.nodes import Kernel, Program, operations
 from coopc.rules import check_kernels
 from coopc.semantics.validation import program_diagnostics
 from coopc.source.diagnostics import UNSUPPORTED, Diagnostic, Report
 from coopc.source.files import Files
 from coopc.source.reports import make_reports
 from coopc.source.spans import Location
-from coopc.spirv.emitter import emit_module
 
 # Checking and lowering recurse on expressions and calls, and generated shaders nest deeply.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 100_000))
 
 _PROGRAMS_KEPT = 32
 
@@ -72,43 +72,58 @@ class Workspace:
 
     def kernels(self, path: str, options: Options) -> tuple[Kernel, ...]:
         """The entry points, or the one that the options name."""
-        return tuple(kernel for kernel in kernels(self.database(path, options)) if kernel.stage != "library")
+        return entry_kernels(self.database(path, options))
 
     def check(self, path: str, options: Options) -> list[Report]:
         db = self.database(path, options)
-        return self.reports(db, self._diagnostics(db, options), options)
+        return self.reports(db, _diagnostics(db, kernels(db), options), options)
 
     def compile(self, path: str, options: Options, *, debug_lines: bool = False) -> Compilation:
+        """Compiles the compute entry points. With `debug_lines`, the module says which line each instruction is from."""
         db = self.database(path, options)
-        entries = self.kernels(path, options)
-        diagnostics = self._diagnostics(db, options)
-        reached = {found for kernel in entries for found in lowering_diagnostics(db, (kernel,))}
+        entries = entry_kernels(db)
+        entries = tuple(kernel for kernel in entries if kernel.stage == "compute") or entries
         diagnostics = [
-            found._replace(severity="error") if found.code == UNSUPPORTED and found in reached else found
-            for found in diagnostics
+            found._replace(severity="error") if found.code == UNSUPPORTED else found
+            for found in _diagnostics(
+                db, entries, replace(options, targets=tuple(dict.fromkeys(("vulkan", *options.targets))))
+            )
         ]
-        reports = self.reports(db, diagnostics, options)
-        if not entries and not _has_error(reports):
-            message = f'{os.path.basename(path)} has no entry point: mark one with [shader("compute")] or [numthreads]'
-            reports += self.reports(db, [Diagnostic("no-entry-point", message, Location(path, 0, 0))], options)
-        if _has_error(reports):
-            return Compilation(reports, [], None)
         programs = [link(db, kernel) for kernel in entries]
+        if not any(found.severity == "error" for found in diagnostics):
+            diagnostics += _obstacles(path, programs)
+        reports = self.reports(db, diagnostics, options)
+        if any(report.severity == "error" for report in reports):
+            return Compilation(reports, [], None)
+        from coopc.spirv.emitter import emit_module  # checking starts sooner without it
+
         locate = (lambda span: self.files.range(db.locate(span))) if debug_lines else None
         return Compilation(reports, programs, emit_module(programs, locate))
 
     def reports(self, db: CompilerDatabase, diagnostics: Iterable[Diagnostic], options: Options) -> list[Report]:
         return make_reports(diagnostics, self.files, db, dict(options.rule_levels))
 
-    def _diagnostics(self, db: CompilerDatabase, options: Options) -> list[Diagnostic]:
-        found = kernels(db)
-        return [
-            *db.syntax_diagnostics(),
-            *program_diagnostics(db),
-            *lowering_diagnostics(db, found),
-            *check_kernels(db, found, options.targets, options.devices),
-        ]
+
+def _diagnostics(db: CompilerDatabase, found: tuple[Kernel, ...], options: Options) -> list[Diagnostic]:
+    diagnostics = [
+        *db.syntax_diagnostics(),
+        *program_diagnostics(db),
+        *lowering_diagnostics(db, found),
+        *check_kernels(db, found, options.targets, options.devices),
+    ]
+    if options.entry is not None and not entry_kernels(db):
+        message = f"there is no function `{options.entry}` to be the entry point"
+        diagnostics.append(Diagnostic("entry-point", message, Location(db.root.name, 0, 0)))
+    return diagnostics
 
 
-def _has_error(reports: list[Report]) -> bool:
-    return any(report.severity == "error" for report in reports)
+def _obstacles(path: str, programs: list[Program]) -> list[Diagnostic]:
+    """What stops a program without errors from being emitted."""
+    if not programs:
+        message = f'{os.path.basename(path)} has no entry point: mark one with [shader("compute")] or [numthreads]'
+        return [Diagnostic("entry-point", message, Location(path, 0, 0))]
+    incomplete = (
+        function for program in programs for function in program.functions.values() if not function.is_complete
+    )
+    gaps = (op for function in incomplete for op in operations(function.body) if op.code == "unknown")
+    return [Diagnostic(UNSUPPORTED, "coopls checks this, but cannot compile it", op.span) for op in islice(gaps, 1)]

@@ -244,6 +244,13 @@ class IrDatabase(Database):
     def function(self, key: FunctionKey) -> Function:
         raise KeyError(key)
 
+    def source_text(self, span: Span) -> str:
+        raise KeyError(span)
+
+    def constant_initialiser(self, span: Span) -> Span | None:
+        """If `span` is just the name of a global constant, the expression that defines it."""
+        raise KeyError(span)
+
 
 @dataclass(frozen=True)
 class Program:

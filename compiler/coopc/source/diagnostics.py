@@ -16,11 +16,14 @@ class Note(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """`line_before` and `line_after` put `text` on a line of its own, indented like the line that `place` is on."""
+    """`line_before` and `line_after` put `text` on a line of its own, indented like the line that `place` is on.
+
+    `file_start` puts it on a line below the comments that open the file.
+    """
 
     place: Place
     text: str
-    mode: Literal["replace", "before", "after", "line_before", "line_after"] = "replace"
+    mode: Literal["replace", "before", "after", "line_before", "line_after", "file_start"] = "replace"
 
 
 class Fix(NamedTuple):

@@ -1,0 +1,45 @@
+"""The call graph."""
+
+from collections import OrderedDict
+
+from coopc.ir.nodes import FunctionKey, IrDatabase, Kernel, Program
+from coopc.queries import query
+from coopc.source.diagnostics import Note
+from coopc.source.spans import Span
+
+
+@query
+def callees(db: IrDatabase, key: FunctionKey) -> tuple[FunctionKey, ...]:
+    return tuple(db.function(key).calls)
+
+
+@query
+def callers(db: IrDatabase, root: FunctionKey) -> dict[FunctionKey, FunctionKey | None]:
+    """Every function that `root` reaches, callees first, with the function that first calls it."""
+    found: dict[FunctionKey, FunctionKey | None] = OrderedDict()  # so that a change of order is a change
+    seen = {root}
+
+    def visit(key: FunctionKey, caller: FunctionKey | None) -> None:
+        for callee in callees(db, key):
+            if callee not in seen:
+                seen.add(callee)
+                visit(callee, key)
+        found[key] = caller
+
+    visit(root, None)
+    return found
+
+
+def call_chain(db: IrDatabase, root: FunctionKey, key: FunctionKey) -> tuple[Note, ...]:
+    """The calls that lead from `root` to `key`, innermost first."""
+    first_callers = callers(db, root)
+    chain = []
+    while (caller := first_callers.get(key)) is not None:
+        call: Span = db.function(caller).calls[key]
+        chain.append(Note(call, f"`{key.name}` is called here"))
+        key = caller
+    return tuple(chain)
+
+
+def link(db: IrDatabase, kernel: Kernel) -> Program:
+    return Program(kernel, {key: db.function(key) for key in callers(db, kernel.root)})

@@ -1,0 +1,114 @@
+"""The database behind a program: source in, kernels and their functions out."""
+
+from coopc.ir.call_graph import call_chain, callers
+from coopc.ir.lowering import concrete, entry_points, functions
+from coopc.ir.lowering.statics import Instance
+from coopc.ir.nodes import Function, FunctionKey, IrDatabase, Kernel
+from coopc.queries import Input, query
+from coopc.semantics import index
+from coopc.semantics.constants import is_constant
+from coopc.semantics.database import SourceDatabase
+from coopc.semantics.types import Member
+from coopc.semantics.validation import findings_of
+from coopc.source.diagnostics import Diagnostic
+from coopc.source.spans import DeclId, Span
+from coopc.syntax import ast
+
+_ENTRY: Input[str | None] = Input(None)
+
+
+class CompilerDatabase(SourceDatabase, IrDatabase):
+    def synchronise(self, entry: str | None, constants: tuple[tuple[str, bool | int | float], ...]) -> None:
+        self.refresh()
+        _ENTRY.set(self, None, entry)
+        concrete.CONSTANT_OVERRIDES.set(self, None, constants)
+
+    def function(self, key: FunctionKey) -> Function:
+        found = functions.lowered(self, key)
+        assert found is not None
+        return found[0]
+
+    def constant_initialiser(self, span: Span) -> Span | None:
+        references = (found for findings in findings_of(self, span.owner) for found in findings.references)
+        for token, target, _ in references:
+            if token == span.first == span.last and isinstance(target, Member) and not index.is_library(target.decl):
+                node = index.syntax(self, target.decl)
+                if isinstance(node, ast.VarDecl) and node.initialiser and is_constant(node):
+                    return Span(target.decl, node.initialiser.first, node.initialiser.last)
+        return None
+
+
+@query
+def own_functions(db: IrDatabase) -> tuple[DeclId, ...]:
+    """Those of the root file and the rest of its module, methods and accessors included."""
+
+    def within(container: DeclId) -> list[DeclId]:
+        found = []
+        for child in index.children(db, container):
+            if index.kind_of(db, child) in ("function", "constructor", "accessor"):
+                found.append(child)
+            found += within(child)
+        return found
+
+    files = index.FILES(db)
+    return tuple(
+        decl for file in files if index.MODULE_OF(db, file) is index.MODULE_OF(db, files[0]) for decl in within(file)
+    )
+
+
+@query
+def entry_kernels(db: IrDatabase) -> tuple[Kernel, ...]:
+    """The entry points, or the one function that was asked for by name."""
+    wanted = _ENTRY(db)
+    free = [
+        decl
+        for decl in own_functions(db)
+        if not index.has_receiver(db, decl) and getattr(index.syntax(db, decl), "has_body", False)
+    ]
+    marked = [decl for decl in free if entry_points.declared_stage(index.syntax(db, decl))]
+    if wanted is not None:
+        marked = [decl for decl in (*marked, *free) if wanted in (decl.name, str(decl))][:1]
+    return tuple(entry_points.entry_kernel(db, decl) for decl in marked)
+
+
+def declaration_of(key: FunctionKey) -> DeclId:
+    assert isinstance(key.identity, Instance)
+    return key.identity.decl
+
+
+@query
+def kernels(db: IrDatabase) -> tuple[Kernel, ...]:
+    """The entry points, then a stand-in for each function that none of them reaches."""
+    entries = entry_kernels(db)
+    reached = {declaration_of(key) for kernel in entries for key in callers(db, kernel.root)}
+    others = [
+        decl
+        for decl in own_functions(db)
+        if decl not in reached and not entry_points.declared_stage(index.syntax(db, decl))
+    ]
+    return (*entries, *(kernel for decl in others if (kernel := entry_points.library_kernel(db, decl))))
+
+
+@query
+def _function_diagnostics(db: IrDatabase, key: FunctionKey) -> tuple[Diagnostic, ...]:
+    return tuple(db.function(key).diagnostics)
+
+
+@query
+def _functions_with_diagnostics(db: IrDatabase, root: FunctionKey) -> tuple[FunctionKey, ...]:
+    return tuple(key for key in callers(db, root) if _function_diagnostics(db, key))
+
+
+@query
+def lowering_diagnostics(db: IrDatabase, found: tuple[Kernel, ...]) -> tuple[Diagnostic, ...]:
+    """Each with the calls that led to its specialisation."""
+    diagnostics: dict[Diagnostic, Diagnostic] = {}
+    for kernel in found:
+        for key in _functions_with_diagnostics(db, kernel.root):
+            for diagnostic in _function_diagnostics(db, key):
+                # A library's callers may yet pass a constant.
+                if diagnostic not in diagnostics and not (
+                    kernel.stage == "library" and diagnostic.code == "not-constant"
+                ):
+                    diagnostics[diagnostic] = diagnostic._replace(related=call_chain(db, kernel.root, key))
+    return tuple(diagnostics.values())

@@ -1,0 +1,52 @@
+"""`spirv_asm` blocks."""
+
+from __future__ import annotations
+
+from coopc.ir.lowering import concrete, expressions, pointers
+from coopc.ir.lowering.state import Lowerer
+from coopc.ir.lowering.statics import Lowered
+from coopc.ir.nodes import AsmInstruction, AsmOperand, Constant, Value
+from coopc.semantics import builtins, tree
+from coopc.syntax import ast
+
+
+def lower_assembly(lw: Lowerer, expr: tree.Assembly) -> Lowered:
+    values: list[Value] = []
+
+    def operand(node: ast.AsmOperand) -> AsmOperand:
+        if node.kind == "id" or node.kind == "word" or node.kind == "string":
+            return AsmOperand(node.kind, node.text)
+        if node.kind in ("integer", "float"):
+            return AsmOperand("literal", int(node.text) if node.kind == "integer" else float(node.text))
+        checked = expr.operands[node]
+        if isinstance(checked, tree.TypeName):
+            type = lw.type_of(checked.denotes)
+            return AsmOperand("builtin", (node.text, type)) if node.kind == "builtin" else AsmOperand("type", type)
+        value = _value(lw, node, checked)
+        if node.kind != "immediate":
+            values.append(value)
+            return AsmOperand("value", len(values) - 1)
+        if not isinstance(value, Constant) or not isinstance(value.value, int | float):
+            lw.wants_constants = True
+            lw.fail("not-constant", "an operand after `!` must be known at compile time", lw.span_of(node))
+        return AsmOperand("literal", value.value if isinstance(value.value, float) else int(value.value))
+
+    instructions = tuple(
+        AsmInstruction(line.opcode.text, tuple(map(operand, operands)), lw.span_of(line))
+        for line, operands in expr.instructions
+    )
+    op = lw.emit("spirv_asm", lw.type_of(expr.type), *values)
+    op.assembly = instructions
+    return Lowered(op)
+
+
+def _value(lw: Lowerer, node: ast.AsmOperand, checked: tree.Expr) -> Value:
+    type = lw.resolve(checked.type)
+    if node.kind == "address":
+        return pointers.address_of(lw, expressions.place(lw, checked), builtins.pointer_to(type)).value
+    given = expressions.lower(lw, checked)
+    if builtins.arguments_of(type, builtins.POINTER):
+        return pointers.ir_pointer(lw, given, type)
+    if given.statics or concrete.is_resource(lw.db, type):
+        lw.unsupported("a resource as an operand of `spirv_asm`")
+    return given.value

@@ -1,0 +1,292 @@
+"""Expressions, as values and as places."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from coopc.ir import types as ir
+from coopc.ir.lowering import assembly, calls, concrete, pointers, variables
+from coopc.ir.lowering.builder import VOID_VALUE, is_speculable, member_count, uint, zero
+from coopc.ir.lowering.conversions import convert, from_scalars, scalars_of
+from coopc.ir.lowering.places import Held, Place, Stored, portable, storable, swizzled
+from coopc.ir.lowering.state import Abandoned, Lowerer
+from coopc.ir.lowering.statics import Erased, Lowered, Resource, Statics, describe_choice, prefixed, whole
+from coopc.ir.nodes import Constant, If, Value
+from coopc.semantics import arithmetic, builtins, construction, declarations, members, places, tree, witnesses
+from coopc.semantics.builtins import arguments_of
+from coopc.semantics.types import CONCRETE, Pack, Type
+
+NOTHING = Lowered(VOID_VALUE)
+
+
+def lower(lw: Lowerer, expr: tree.Expr) -> Lowered:
+    outer, lw.span = lw.span, lw.span_of(expr.at)
+    kind = type(expr)
+    result = _VALUES[kind](lw, expr) if kind in _VALUES else _PLACES[kind](lw, expr).read(lw)
+    lw.span = outer
+    return result
+
+
+def value(lw: Lowerer, expr: tree.Expr) -> Value:
+    return lower(lw, expr).value
+
+
+def place(lw: Lowerer, expr: tree.Expr) -> Place:
+    if type(expr) not in _PLACES:
+        return Held(lower(lw, expr))
+    outer, lw.span = lw.span, lw.span_of(expr.at)
+    result = _PLACES[type(expr)](lw, expr)
+    lw.span = outer
+    return result
+
+
+def _abandon(lw: Lowerer, expr: tree.Expr) -> Lowered:
+    raise Abandoned
+
+
+def _constant(lw: Lowerer, expr: tree.Constant) -> Lowered:
+    if isinstance(expr.value, str):
+        return Lowered(zero(lw.type_of(expr.type)))
+    return Lowered(number(lw.type_of(expr.type), expr.value))
+
+
+def number(type: ir.Type, written: arithmetic.Number) -> Constant:
+    assert isinstance(type, ir.Scalar)
+    converted = arithmetic.convert(written, type.name)
+    return Constant(type, written if converted is None else converted)
+
+
+def term_value(lw: Lowerer, term: Type, type: ir.Type) -> Value:
+    if isinstance(term, Pack):
+        return aggregate(lw, None, [Lowered(term_value(lw, item, type)) for item in term.items]).value
+    size = concrete.lower_size(lw.db, term)
+    if isinstance(size, concrete.Refusal):
+        lw.refuse(size)
+    return convert(lw, size, type) if isinstance(size, ir.SpecConstant) else number(type, size)
+
+
+def _local(lw: Lowerer, expr: tree.LocalRef) -> Place:
+    local = expr.local
+    if local in lw.frame.locals:
+        return lw.frame.locals[local]
+    if local.is_static:
+        return variables.static_local(lw, local)
+    raise Abandoned
+
+
+def _element(lw: Lowerer, expr: tree.Element) -> Place:
+    if places.is_buffer(expr.base.type):
+        return Stored(pointers.buffer_pointer(lw, lower(lw, expr.base))).member(lw, value(lw, expr.index))
+    base = place(lw, expr.base)
+    if concrete.is_resource(lw.db, lw.resolve(expr.type)):
+        static = base.read(lw).static
+        if isinstance(static, Resource) and static.is_whole_array:
+            handle = convert(lw, value(lw, expr.index), ir.HANDLE)
+            return Held(Lowered(handle, whole(Resource(static.source, static.contents))))
+    return base.member(lw, value(lw, expr.index))
+
+
+def _operation(lw: Lowerer, expr: tree.Operation) -> Lowered:
+    operands = [lower(lw, operand) for operand in expr.operands]
+    if arguments_of(expr.type, builtins.POINTER):
+        return pointers.offset(lw, expr, *operands)
+    return Lowered(lw.operate(expr.code, lw.type_of(expr.type), *(operand.value for operand in operands)))
+
+
+def _conditional(lw: Lowerer, expr: tree.Conditional) -> Lowered:
+    condition = value(lw, expr.condition)
+    if isinstance(condition, Constant):
+        return lower(lw, expr.then if condition.value else expr.otherwise)
+    branch = If(condition, [], [], lw.span_of(expr.condition.at))
+    with lw.nested(branch.then):
+        then = portable(lw, lower(lw, expr.then))
+    with lw.nested(branch.otherwise):
+        otherwise = portable(lw, lower(lw, expr.otherwise))
+    type = then.value.type
+    if then.statics != otherwise.statics or type is not otherwise.value.type:
+        lw.unsupported(describe_choice(then.statics + otherwise.statics))
+    if isinstance(type, ir.Scalar | ir.Vector) and all(map(is_speculable, branch.then + branch.otherwise)):
+        lw.block += branch.then + branch.otherwise
+        if otherwise.value == Constant(ir.BOOL, False):
+            return Lowered(lw.operate("and", type, condition, then.value))
+        if then.value == Constant(ir.BOOL, True):
+            return Lowered(lw.operate("or", type, condition, otherwise.value))
+        return Lowered(lw.operate("select", type, condition, then.value, otherwise.value), then.statics)
+    lw.add(branch)
+    if type is ir.VOID:
+        return NOTHING
+    result = lw.variable(type)
+    for block, side in ((branch.then, then), (branch.otherwise, otherwise)):
+        with lw.nested(block):
+            lw.store(result, side.value)
+    return Lowered(lw.load(result), then.statics)
+
+
+def _assignment(lw: Lowerer, expr: tree.Assignment) -> Lowered:
+    target = place(lw, expr.target)
+    old = None
+    if expr.current:
+        old = target.read(lw)
+        lw.frame.locals[expr.current] = Held(old)
+    new = lower(lw, expr.value)
+    target.write(lw, new)
+    return old if old and expr.gives_old_value else new
+
+
+def _sequence(lw: Lowerer, expr: tree.Sequence) -> Lowered:
+    lower(lw, expr.discarded)
+    return lower(lw, expr.result)
+
+
+def _convert(lw: Lowerer, expr: tree.Convert) -> Lowered:
+    operand = lower(lw, expr.operand)
+    source, target = lw.resolve(expr.operand.type), lw.resolve(expr.type)
+    if source is target or arguments_of(target, builtins.ARRAY):
+        return operand
+    if arguments_of(source, builtins.POINTER) or arguments_of(target, builtins.POINTER):
+        return pointers.cast(lw, operand, source, target)
+    type = lw.type_of(target)
+    if (
+        ir.element_of(type)
+        and ir.element_of(operand.value.type)
+        and not isinstance(type, ir.CoopMatrix | ir.CoopVector)
+    ):
+        return Lowered(convert(lw, operand.value, type))
+    found = witnesses.conversion(lw.db, source, target)
+    return calls.inline_witness(lw, found, None, [calls.Argument(Held(operand), lw.span)]).read(lw)
+
+
+def _components(lw: Lowerer, expr: tree.Components) -> Lowered:
+    scalars = [scalar for part in expr.parts for scalar in scalars_of(lw, value(lw, part))]
+    needed = builtins.component_count(lw.resolve(expr.type))
+    if needed != len(scalars):
+        lw.fail("argument-count", f"`{lw.type_of(expr.type)}` needs {needed} components, but is given {len(scalars)}")
+    return Lowered(from_scalars(lw, lw.type_of(expr.type), iter(scalars)))
+
+
+def aggregate(lw: Lowerer, type: ir.Type | None, parts: list[Lowered]) -> Lowered:
+    """Without a type, a pack or tuple of whatever the parts are."""
+    parts = [Lowered(zero(concrete.EMPTY)) if part.value.type is ir.VOID else portable(lw, part) for part in parts]
+    type = type or concrete.pack_type([part.value.type for part in parts])
+    statics: Statics = ()
+    for position, part in enumerate(parts):
+        storable(lw, part, ir.member_type(type, position))
+        if isinstance(type, ir.Struct):
+            statics += prefixed(part.statics, position)
+        elif part.statics and statics and part.statics != statics:
+            lw.unsupported(describe_choice(statics))
+        else:
+            statics = statics or part.statics
+    return Lowered(lw.construct(type, [part.value for part in parts]), statics)
+
+
+def parts_of(lw: Lowerer, whole_value: Lowered) -> list[Lowered]:
+    count = member_count(whole_value.value.type) or 0
+    return [Held(whole_value).member(lw, uint(position)).read(lw) for position in range(count)]
+
+
+def _aggregate(lw: Lowerer, expr: tree.Aggregate) -> Lowered:
+    parts: list[Lowered] = []
+    for member in expr.members:
+        parts += parts_of(lw, lower(lw, member)) if isinstance(member.type, Pack) else [lower(lw, member)]
+    resolved = lw.resolve(expr.type)
+    if isinstance(resolved, Pack):
+        return aggregate(lw, None, parts)
+    type = lw.type_of(resolved)
+    count = member_count(type)
+    if count is None:
+        lw.unsupported("an initialiser list for an array that a specialization constant sizes")
+    if len(parts) > count:
+        lw.fail("argument-count", f"`{type}` has no room for {len(parts)} values")
+    if len(parts) < count:
+        filler = builtins.shaped(resolved.parts()[0], resolved.parts()[2:])
+        parts += [default_value(lw, filler)] * (count - len(parts))
+    return aggregate(lw, type, parts)
+
+
+def default_value(lw: Lowerer, type: Type, *, is_zeroed: bool = True) -> Lowered:
+    made = construction.default_value(lw.db, type, is_zeroed)
+    if made is None:
+        return Lowered(zero(lw.type_of(type)))
+    with lw.inlining(construction.SCRATCH, lw.frame.bindings):
+        return lower(lw, made)
+
+
+def _default_of(lw: Lowerer, expr: tree.DefaultOf) -> Lowered:
+    if expr.index is None:
+        written = declarations.checked_initialiser(lw.db, expr.decl).value
+    else:
+        written = declarations.checked_defaults(lw.db, expr.decl).value[expr.index]
+    if written is None:
+        raise Abandoned
+    with lw.inlining(expr.decl, lw.resolve_bindings(expr.bindings)):
+        return lower(lw, written)
+
+
+def erase(lw: Lowerer, given: Lowered, type: Type) -> Lowered:
+    return given if isinstance(given.static, Erased) else Lowered(given.value, whole(Erased(type, given.statics)))
+
+
+def _type_test(lw: Lowerer, expr: tree.TypeTest) -> Lowered:
+    subject = NOTHING if isinstance(expr.subject, tree.TypeName) else lower(lw, expr.subject)
+    actual = lw.resolve(expr.subject.denotes if isinstance(expr.subject, tree.TypeName) else expr.subject.type)
+    if isinstance(erased := subject.static, Erased):
+        actual, subject = erased.type, Lowered(subject.value, erased.contents)
+    holds = Constant(ir.BOOL, members.conforms(lw.db, CONCRETE, actual, lw.resolve(expr.target)))
+    if expr.type is builtins.BOOL:
+        return Lowered(holds)
+    optional = lw.type_of(expr.type)
+    return aggregate(lw, optional, [subject, Lowered(holds)]) if holds.value else Lowered(zero(optional))
+
+
+def _expansion(lw: Lowerer, expr: tree.Expansion) -> Lowered:
+    frame, parts = lw.frame, []
+    outer = frame.pack_position
+    try:
+        for frame.pack_position in range(min(len(frame.bindings.mapping[pack].parts()) for pack in expr.packs)):
+            parts.append(lower(lw, expr.pattern))
+    finally:
+        frame.pack_position = outer
+    return aggregate(lw, None, parts)
+
+
+def unsupported_value(lw: Lowerer, what: str, type: Type, *operands: Value) -> Lowered:
+    """Carries on with an unknown value, so that the rules still see the code around it."""
+    lw.note_unsupported(what)
+    return Lowered(lw.unknown(lw.type_of(type), *operands))
+
+
+_PLACES: dict[type, Callable[[Lowerer, Any], Place]] = {
+    tree.LocalRef: _local,
+    tree.GlobalRef: lambda lw, expr: variables.global_place(lw, expr),
+    tree.FieldRef: lambda lw, expr: place(lw, expr.base).member(lw, uint(expr.index)),
+    tree.Element: _element,
+    tree.Swizzle: lambda lw, expr: swizzled(lw, place(lw, expr.base), expr.paths),
+    tree.Dereference: lambda lw, expr: pointers.dereference(lw, lower(lw, expr.operand), lw.resolve(expr.operand.type)),
+    tree.Each: lambda lw, expr: place(lw, expr.operand).member(lw, uint(lw.frame.pack_position or 0)),
+    tree.Call: lambda lw, expr: calls.lower_call(lw, expr),
+}
+_VALUES: dict[type, Callable[[Lowerer, Any], Lowered]] = {
+    **dict.fromkeys((tree.Invalid, tree.TypeName, tree.Overloads, tree.Items), _abandon),
+    tree.Constant: _constant,
+    tree.GenericValue: lambda lw, expr: Lowered(term_value(lw, lw.resolve(expr.term), lw.type_of(expr.type))),
+    tree.AddressOf: lambda lw, expr: pointers.address_of(lw, place(lw, expr.operand), expr.type),
+    tree.CallValue: lambda lw, expr: calls.lower_call_value(lw, expr),
+    tree.DefaultOf: _default_of,
+    tree.DefaultValue: lambda lw, expr: default_value(lw, lw.resolve(expr.type), is_zeroed=expr.is_zeroed),
+    tree.Operation: _operation,
+    tree.Conditional: _conditional,
+    tree.Assignment: _assignment,
+    tree.Sequence: _sequence,
+    tree.Convert: _convert,
+    tree.Components: _components,
+    tree.Aggregate: _aggregate,
+    tree.Erase: lambda lw, expr: erase(lw, lower(lw, expr.operand), lw.resolve(expr.operand.type)),
+    tree.TypeTest: _type_test,
+    tree.FunctionRef: lambda lw, expr: calls.function_value(lw, expr),
+    tree.Lambda: lambda lw, expr: calls.lambda_value(lw, expr),
+    tree.Expansion: _expansion,
+    tree.Assembly: lambda lw, expr: assembly.lower_assembly(lw, expr),
+    tree.Unsupported: lambda lw, expr: unsupported_value(lw, expr.what, expr.type),
+}

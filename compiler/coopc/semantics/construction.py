@@ -1,0 +1,250 @@
+"""Making values: constructor calls, initialiser lists and defaults."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import TYPE_CHECKING
+
+from coopc.queries import Database, cyclic_query
+from coopc.semantics import (
+    builtins,
+    calls,
+    context,
+    conversions,
+    declarations,
+    index,
+    inference,
+    members,
+    overloads,
+    tree,
+)
+from coopc.semantics import type_expressions as types
+from coopc.semantics.builtins import arguments_of, shape_of
+from coopc.semantics.types import (
+    CONCRETE,
+    Environment,
+    Expand,
+    IntValue,
+    ListType,
+    Member,
+    Named,
+    Type,
+)
+from coopc.source.spans import DeclId
+from coopc.syntax import ast
+
+if TYPE_CHECKING:
+    from coopc.semantics.context import Context
+
+NOWHERE = ast.Node(0, 0)
+SCRATCH = DeclId(builtins.LIBRARY, "<scratch>")  # owns trees that no source text stands behind
+
+
+def constructors(db: Database, env: Environment, type: Type) -> tuple[Member, ...]:
+    """A known type is not built by its interfaces' requirements, nor by its base's constructors."""
+    found = members.lookup(db, env, type, "__init")
+    if not isinstance(type, Named):
+        return found
+    return tuple(
+        member
+        for member in found
+        if member.decl.parent is type.decl
+        or index.kind_of(db, member.decl.parent) == "extension"
+        or (members.is_requirement(db, member.decl) and index.body_syntax(db, member.decl))
+    )
+
+
+def _is_memberwise(db: Database, type: Type) -> bool:
+    """Whether the type is built from its fields in order, as a struct with no constructor of its own is."""
+    if not isinstance(type, Named) or index.kind_of(db, type.decl) != "struct":
+        return False
+    if (
+        index.is_library(type.decl)
+        and type.decl is not builtins.TUPLE
+        and not declarations.fields_of(db, CONCRETE, type)
+    ):
+        return False
+    return not index.members_named(db, type.decl, "__init")
+
+
+def construct(cx: Context, type: Type, arguments: list[tree.Expr], at: ast.Node) -> tree.Expr:
+    db, env = cx.db, cx.env
+    if type.has_error or any(argument.type.has_error for argument in arguments):
+        return tree.Invalid(type, at)
+    only = arguments[0] if len(arguments) == 1 else None
+    if only is not None and (cast := conversions.try_cast(cx, only, type, at)):
+        return cast
+    if type is builtins.VOID and only is not None:
+        return tree.Sequence(type, at, only, tree.DefaultValue(type, at))
+    callee = calls.unnamed(candidates, None, at) if (candidates := constructors(db, env, type)) else None
+    if callee and calls.resolve(cx, callee, arguments).best.stage is overloads.Stage.FITS:
+        return calls.call(cx, callee, arguments, at)
+    if only is not None and conversions.cost(db, env, only.type, type) is not None:
+        return conversions.coerce(cx, only, type)
+    if not arguments and not (
+        callee and isinstance(type, Named) and not index.is_library(type.decl) and not _is_memberwise(db, type)
+    ):
+        return tree.DefaultValue(type, at)
+    if shape_of(type)[1]:
+        return _from_components(cx, type, arguments, at)
+    if _is_memberwise(db, type) or arguments_of(type, builtins.ARRAY):
+        return from_list(cx, tree.Items(ListType(tuple(a.type for a in arguments)), at, tuple(arguments)), type)
+    if callee:
+        return calls.call(cx, callee, arguments, at)
+    if only is not None:
+        return cx.report("invalid-cast", at, f"{cx.show(only.type)} cannot be converted to {cx.show(type)}")
+    return cx.report("argument-count", at, f"{cx.show(type)} cannot be made from {len(arguments)} values")
+
+
+def construct_inferring(cx: Context, name: tree.GenericName, arguments: list[tree.Expr], at: ast.Node) -> tree.Expr:
+    """`Pair(1, 2.0)`, where the struct's generic arguments come from the call's."""
+    db, decl = cx.db, name.member.decl
+    unknowns = declarations.generics(db, decl)
+    if index.kind_of(db, decl) == "struct" and arguments:
+        own = declarations.self_type(db, decl)
+        assert isinstance(own, Named)
+        signatures = [
+            [parameter.type for parameter in declarations.signature(db, constructor).parameters]
+            for constructor in index.members_named(db, decl, "__init")
+        ] or [[field.type for field in declarations.fields_of(db, cx.env, own)]]
+        for wanted in signatures:
+            solver = inference.Solver(db, cx.env, unknowns, {})
+            for pattern, argument in zip(wanted, arguments, strict=False):
+                solver.match(pattern, argument.type, may_convert=True)
+            bindings = solver.solve(decl, name.member.bindings)
+            if all(unknown in bindings.mapping for unknown in unknowns):
+                return construct(cx, cx.substitute(own, bindings), arguments, at)
+    return construct(cx, types.as_type(cx, name), arguments, at)
+
+
+def _from_components(cx: Context, type: Type, arguments: list[tree.Expr], at: ast.Node) -> tree.Expr:
+    element = shape_of(type)[0]
+    parts = []
+    for argument in arguments:
+        own_element, sizes = shape_of(argument.type)
+        wanted = builtins.shaped(element, sizes)
+        is_scalar = conversions.is_scalar(cx.db, cx.env, own_element) and own_element is not element
+        parts.append(
+            tree.Convert(wanted, argument.at, argument) if is_scalar else conversions.coerce(cx, argument, wanted)
+        )
+    counts = [builtins.component_count(part.type) for part in parts]
+    needed, given = builtins.component_count(type), sum(count or 0 for count in counts)
+    if needed is not None and None not in counts and given != needed:
+        if counts in ([2, 1], [1, 2]) and needed == 4:  # slangc spreads the scalar over two components
+            parts.insert(counts.index(1), parts[counts.index(1)])
+        else:
+            return cx.report("argument-count", at, f"{cx.show(type)} needs {needed} components, but is given {given}")
+    return tree.Components(type, at, tuple(parts))
+
+
+@cyclic_query(lambda db, env, items, target: False)
+def accepts_list(db: Database, env: Environment, items: ListType, target: Type) -> bool:
+    def placeholder(type: Type) -> tree.Expr:
+        if isinstance(type, ListType):
+            return tree.Items(type, NOWHERE, tuple(map(placeholder, type.items)))
+        return tree.DefaultValue(type, NOWHERE)
+
+    cx = context.Context(db, SCRATCH, env)
+    conversions.coerce(cx, placeholder(items), target)
+    return not cx.findings.diagnostics
+
+
+def from_list(cx: Context, items: tree.Items, type: Type) -> tree.Expr:
+    given = list(items.items)
+    if len(given) == 1 and given[0].type is type:
+        return given[0]
+    if not _is_aggregate(cx, type):
+        return (
+            construct(cx, type, given, items.at)
+            if given or not index.is_library(getattr(type, "decl", SCRATCH))
+            else tree.DefaultValue(type, items.at)
+        )
+    queue = deque(given)
+    value = _fill(cx, queue, type, items.at)
+    if queue:
+        cx.report("argument-count", queue[0].at, f"{cx.show(type)} has no room for this value")
+    return value
+
+
+def _is_aggregate(cx: Context, type: Type) -> bool:
+    return bool(arguments_of(type, builtins.ARRAY, builtins.VECTOR, builtins.MATRIX)) or _is_memberwise(cx.db, type)
+
+
+def _take(cx: Context, queue: deque[tree.Expr], type: Type, at: ast.Node) -> tree.Expr:
+    """Inner braces may be left out, and then a member takes as many values as it has parts."""
+    first = queue[0]
+    fits = conversions.cost(cx.db, cx.env, first.type, type) is not None
+    if isinstance(first, tree.Items) or fits or not _is_aggregate(cx, type):
+        return conversions.coerce(cx, queue.popleft(), type)
+    before = len(queue)
+    value = _fill(cx, queue, type, at)
+    return value if len(queue) < before else conversions.coerce(cx, queue.popleft(), type)
+
+
+def _fill(cx: Context, queue: deque[tree.Expr], type: Type, at: ast.Node) -> tree.Expr:
+    assert isinstance(type, Named)
+    if not queue:
+        return tree.DefaultValue(type, at)
+    if type.decl is builtins.VECTOR:
+        return _fill_vector(cx, queue, type, at)
+    if type.decl in (builtins.ARRAY, builtins.MATRIX):
+        element = builtins.shaped(type.args[0], type.args[2:])
+        limit = type.args[1].value if isinstance(type.args[1], IntValue) else len(queue)
+        elements: list[tree.Expr] = []
+        while queue and len(elements) < limit:
+            is_row_of_scalars = type.decl is builtins.MATRIX and not isinstance(queue[0], tree.Items)
+            elements.append((_fill if is_row_of_scalars else _take)(cx, queue, element, at))
+        if type.args[1] is builtins.UNSIZED:
+            type = builtins.array_of(element, IntValue(len(elements)))
+        return tree.Aggregate(type, at, tuple(elements))
+    values: list[tree.Expr] = []
+    for field in declarations.fields_of(cx.db, cx.env, type):
+        if isinstance(field.type, Expand):
+            return tree.Aggregate(type, at, tuple(queue.popleft() for _ in range(len(queue))))
+        values.append(_take(cx, queue, field.type, at) if queue else _field_default(cx.db, type, field, at, True))
+    return tree.Aggregate(type, at, tuple(values))
+
+
+def _fill_vector(cx: Context, queue: deque[tree.Expr], type: Named, at: ast.Node) -> tree.Expr:
+    element, needed = type.args[0], builtins.component_count(type) or len(queue)
+    parts = []
+    while queue and needed > 0:
+        part = queue.popleft()
+        count = builtins.component_count(part.type) or needed
+        sizes = shape_of(part.type)[1] if count <= needed else ()
+        parts.append(conversions.coerce(cx, part, builtins.shaped(element, sizes)))
+        needed -= count
+    return tree.Components(type, at, (*parts, *(tree.DefaultValue(element, at) for _ in range(needed))))
+
+
+def _field_default(db: Database, type: Named, field: declarations.Field, at: ast.Node, is_zeroed: bool) -> tree.Expr:
+    node = index.syntax(db, field.decl) if field.decl else None
+    if field.decl and isinstance(node, ast.VarDecl) and node.initialiser:
+        return tree.DefaultOf(field.type, at, field.decl, declarations.bindings_of(db, type))
+    return tree.DefaultValue(field.type, at, is_zeroed)
+
+
+def field_defaults(db: Database, type: Named, is_zeroed: bool) -> tree.Expr:
+    """What a struct holds before a constructor's body runs."""
+    fields = declarations.fields_of(db, CONCRETE, type)
+    return tree.Aggregate(type, NOWHERE, tuple(_field_default(db, type, field, NOWHERE, is_zeroed) for field in fields))
+
+
+@cyclic_query(lambda db, type, is_zeroed: None)
+def default_value(db: Database, type: Type, is_zeroed: bool) -> tree.Expr | None:
+    """How a known type gets its default, or None if that is plain zero (or without `is_zeroed`, nothing)."""
+    if not isinstance(type, Named) or type in builtins.SCALAR_NAMES or shape_of(type)[1]:
+        return None
+    if type.decl is builtins.ARRAY:
+        return default_value(db, type.args[0], is_zeroed) and tree.Aggregate(type, NOWHERE, ())
+    if type.decl is builtins.COOP_MATRIX or index.kind_of(db, type.decl) != "struct":
+        return None
+    candidates = constructors(db, CONCRETE, type)
+    if candidates and (best := overloads.resolve(db, CONCRETE, candidates, (), ()).best).stage is overloads.Stage.FITS:
+        return calls.build(context.Context(db, SCRATCH, CONCRETE), best, None, [], NOWHERE)
+    defaults = field_defaults(db, type, is_zeroed)
+    assert isinstance(defaults, tree.Aggregate)
+    is_plain = (
+        isinstance(part, tree.DefaultValue) and not default_value(db, part.type, is_zeroed) for part in defaults.members
+    )
+    return None if all(is_plain) else defaults

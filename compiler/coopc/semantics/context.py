@@ -1,0 +1,92 @@
+"""The state of checking one piece of a declaration."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from coopc.queries import Database
+from coopc.semantics import display, substitution, tree
+from coopc.semantics.index import Namespace
+from coopc.semantics.types import ERROR, NO_BINDINGS, Bindings, Environment, Member, Param, Type
+from coopc.source.diagnostics import Diagnostic, Fix, Note, Severity
+from coopc.source.spans import DeclId, Span
+from coopc.syntax import ast
+
+
+@dataclass
+class FunctionState:
+    """Of the function or lambda whose statements are being checked. A lambda's `result` is None until it returns."""
+
+    result: Type | None
+    breakables: list[tuple[ast.Loop | ast.Switch, str | None]] = field(default_factory=list)
+    captures: dict[tree.Local, None] = field(default_factory=dict)
+    is_constructor: bool = False
+
+
+class Context:
+    """`sees_members` is false in a type's own header, where asking for its members would go in a circle."""
+
+    def __init__(self, db: Database, owner: DeclId, env: Environment, *, sees_members: bool = True) -> None:
+        self.db = db
+        self.owner = owner
+        self.env = env
+        self.sees_members = sees_members
+        self.findings = tree.Findings()
+        self.this: tree.Local | None = None
+        self.functions: list[FunctionState] = []
+        self.lambdas: list[tree.Lambda] = []
+        self.usings: list[Namespace] = []
+        self.expanded_packs: dict[Param, None] | None = None  # those that `each` has named inside an `expand`
+        self.scopes: list[dict[str, tree.Local | Type]] = [{}]
+        self._scope_ends = [0]
+
+    def span(self, node: ast.Node) -> Span:
+        return Span(self.owner, node.first, node.last)
+
+    def report(
+        self,
+        code: str,
+        node: ast.Node,
+        message: str,
+        *,
+        severity: Severity = "error",
+        related: tuple[Note, ...] = (),
+        fixes: tuple[Fix, ...] = (),
+    ) -> tree.Invalid:
+        self.findings.diagnostics.append(Diagnostic(code, message, self.span(node), severity, related, fixes))
+        return tree.Invalid(ERROR, node)
+
+    def refer(self, name: ast.Node, target: Member | tree.Local | Type | Namespace, type: Type) -> None:
+        self.findings.references.append(tree.Reference(name.last, target, type))
+
+    def show(self, type: Type) -> str:
+        return f"`{display.describe(self.db, type)}`"
+
+    def substitute(self, type: Type, bindings: Bindings = NO_BINDINGS) -> Type:
+        return substitution.substitute(self.db, self.env, type, bindings)
+
+    @contextmanager
+    def scope(self, node: ast.Node) -> Iterator[None]:
+        self.scopes.append({})
+        self._scope_ends.append(node.last)
+        usings = len(self.usings)
+        yield
+        del self.usings[usings:]
+        self.scopes.pop()
+        self._scope_ends.pop()
+
+    def declare(self, name: ast.Name, meaning: tree.Local | Type) -> None:
+        if name.text and name.text in self.scopes[-1]:
+            self.report("redefinition", name, f"`{name.text}` is already declared in this scope")
+        self.scopes[-1][name.text] = meaning
+        if isinstance(meaning, tree.Local):
+            meaning.scope_end = self._scope_ends[-1]
+            meaning.depth = len(self.functions)
+            self.findings.locals.append(meaning)
+            self.refer(name, meaning, meaning.type)
+
+    def use(self, local: tree.Local, node: ast.Node) -> tree.LocalRef:
+        if local.depth < len(self.functions) and not local.is_static:
+            for function in self.functions[local.depth :]:
+                function.captures[local] = None
+        return tree.LocalRef(local.type, node, local)

@@ -1,0 +1,379 @@
+"""What a declaration's header says.
+
+Each piece is checked by a query of its own, so that headers may refer to each other. A `checked_` query gives the
+answer with its findings; the plain one gives the answer alone, and so shields its users from edits that keep it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+from coopc.queries import Database, cyclic_query, query
+from coopc.semantics import (
+    arithmetic,
+    builtins,
+    constants,
+    context,
+    conversions,
+    expressions,
+    index,
+    substitution,
+    tree,
+    type_expressions,
+)
+from coopc.semantics.index import attribute, kind_of, syntax
+from coopc.semantics.types import (
+    CONCRETE,
+    ERROR,
+    Bindings,
+    Conjunction,
+    Constraint,
+    Environment,
+    Expand,
+    IntValue,
+    Named,
+    Pack,
+    Param,
+    Projection,
+    Type,
+    as_argument,
+    this_type,
+)
+from coopc.source.diagnostics import Diagnostic
+from coopc.source.spans import DeclId, Span
+from coopc.syntax import ast
+
+T = TypeVar("T")
+
+
+class Checked(NamedTuple, Generic[T]):
+    value: T
+    findings: tree.Findings
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Type
+    direction: tree.Direction
+    has_default: bool
+    is_constexpr: bool
+
+
+class Signature(NamedTuple):
+    parameters: tuple[Parameter, ...]
+    result: Type
+
+
+class Field(NamedTuple):
+    name: str
+    type: Type
+    decl: DeclId | None  # None for a base struct and a tuple's members
+
+
+def _answer(checked: Callable[[Database, DeclId], Checked[T]], on_cycle: T) -> Callable[[Database, DeclId], T]:
+    def answer(db: Database, decl: DeclId) -> T:
+        return checked(db, decl).value
+
+    answer.__name__ = checked.__name__.removeprefix("checked_")
+    return cyclic_query(lambda db, decl: on_cycle)(answer)
+
+
+def _checking(on_cycle: T) -> Callable[[Callable[[Database, DeclId], Checked[T]]], Callable[..., Checked[T]]]:
+    return cyclic_query(lambda db, decl: Checked(on_cycle, tree.Findings()))
+
+
+def name_span(db: Database, decl: DeclId) -> Span:
+    node = syntax(db, decl)
+    return Span(decl, node.name.first, node.name.last) if node else Span(decl, 0, 0)
+
+
+def new_context(db: Database, decl: DeclId) -> context.Context:
+    return context.Context(db, decl, environment(db, decl), sees_members=kind_of(db, decl) not in index.TYPE_SCOPES)
+
+
+def generics(db: Database, decl: DeclId) -> tuple[Param, ...]:
+    node = syntax(db, decl)
+    if node is None or not node.generics:
+        return ()
+    return tuple([Param(decl, found.name.text, found.is_value, found.is_pack) for found in node.generics])
+
+
+@query
+def all_generics(db: Database, decl: DeclId) -> tuple[Param, ...]:
+    return (*all_generics(db, decl.parent), *generics(db, decl)) if decl.parent else ()
+
+
+def bindings_of(db: Database, type: Named) -> Bindings:
+    return Bindings(tuple(zip(all_generics(db, type.decl), type.args, strict=False))) if type.args else Bindings()
+
+
+def self_type(db: Database, container: DeclId) -> Type:
+    """What `This` means inside a struct, enum, interface or extension."""
+    kind = kind_of(db, container)
+    if kind == "extension":
+        target = extension_target(db, container)
+        return this_type(container) if is_interface(db, target) else target
+    return this_type(container) if kind == "interface" else _own_type(db, container)
+
+
+def _own_type(db: Database, decl: DeclId) -> Named:
+    return Named(decl, tuple(map(as_argument, all_generics(db, decl))))
+
+
+def is_interface(db: Database, type: Type) -> bool:
+    return isinstance(type, Conjunction) or (isinstance(type, Named) and kind_of(db, type.decl) == "interface")
+
+
+def is_enum(db: Database, type: Type) -> bool:
+    return isinstance(type, Named) and type not in builtins.RANKS and kind_of(db, type.decl) == "enum"
+
+
+@_checking(CONCRETE)
+def checked_environment(db: Database, decl: DeclId) -> Checked[Environment]:
+    node = syntax(db, decl)
+    assert decl.parent is not None
+    cx = context.Context(db, decl, environment(db, decl.parent), sees_members=False)
+    if node is None:
+        return Checked(cx.env, cx.findings)
+
+    def assume(written: ast.Constraint, subject: Type) -> None:
+        bound = type_expressions.type_of(cx, written.bound)
+        if written.kind == "conforms" and not is_interface(db, bound) and not isinstance(bound, Named | Param):
+            return
+        if isinstance(subject, Pack) and len(subject.items) == 1 and isinstance(subject.items[0], Expand):
+            subject = subject.items[0].pattern
+        if not subject.has_error and not bound.has_error:
+            cx.env = Environment((*cx.env.constraints, Constraint(written.kind, subject, bound, written.is_optional)))
+
+    if kind_of(db, decl) == "interface":
+        cx.env = Environment((*cx.env.constraints, Constraint("conforms", this_type(decl), _own_type(db, decl))))
+    for parameter, written in zip(generics(db, decl), node.generics, strict=True):
+        cx.refer(written.name, parameter, parameter)
+        if written.annotation and not written.is_value:
+            assume(ast.Constraint(0, 0, "conforms", written.name, written.annotation, False), parameter)
+    for clause in node.constraints:
+        assume(clause, type_expressions.term_of(cx, clause.subject))
+    if isinstance(node, ast.ExtensionDecl):
+        target = type_expressions.type_of(context.Context(db, decl, cx.env, sees_members=False), node.target)
+        if is_interface(db, target):
+            cx.env = Environment((*cx.env.constraints, Constraint("conforms", this_type(decl), target)))
+    return Checked(cx.env, cx.findings)
+
+
+def adds_assumptions(node: ast.Decl | None) -> bool:
+    if node is None:
+        return False
+    return bool(node.generics or node.constraints) or isinstance(node, ast.ExtensionDecl | ast.TypeDecl)
+
+
+_environment = _answer(checked_environment, CONCRETE)
+
+
+def environment(db: Database, decl: DeclId) -> Environment:
+    while decl.parent is not None:
+        if adds_assumptions(syntax(db, decl)):
+            return _environment(db, decl)
+        decl = decl.parent
+    return CONCRETE
+
+
+def own_constraints(db: Database, decl: DeclId) -> tuple[Constraint, ...]:
+    node = syntax(db, decl)
+    if decl.parent is None or node is None or not (node.generics or node.constraints):
+        return ()
+    added = environment(db, decl).constraints[len(environment(db, decl.parent).constraints) :]
+    return tuple(found for found in added if found.subject is not this_type(decl))
+
+
+class GenericDetails(NamedTuple):
+    value_type: Type
+    default: Type | None
+
+
+@_checking(())
+def checked_generic_details(db: Database, decl: DeclId) -> Checked[tuple[GenericDetails, ...]]:
+    node, cx = syntax(db, decl), new_context(db, decl)
+    details = tuple(
+        GenericDetails(
+            type_expressions.type_of(cx, written.annotation)
+            if written.is_value and written.annotation
+            else builtins.INT,
+            written.default and type_expressions.term_of(cx, written.default),
+        )
+        for written in (node.generics if node else ())
+    )
+    return Checked(details, cx.findings)
+
+
+_generic_details = _answer(checked_generic_details, ())
+
+
+def _details(db: Database, parameter: Param) -> GenericDetails:
+    details = dict(zip(generics(db, parameter.owner), _generic_details(db, parameter.owner), strict=False))
+    return details.get(parameter, GenericDetails(builtins.INT, None))
+
+
+def value_type(db: Database, parameter: Param) -> Type:
+    return _details(db, parameter).value_type
+
+
+def generic_default(db: Database, parameter: Param) -> Type | None:
+    return _details(db, parameter).default
+
+
+@_checking(())
+def checked_bases(db: Database, decl: DeclId) -> Checked[tuple[Type, ...]]:
+    node, cx = syntax(db, decl), context.Context(db, decl, CONCRETE, sees_members=False)
+    assert decl.parent is not None
+    cx.env = environment(db, decl.parent if kind_of(db, decl) == "associatedtype" else decl)
+    found: list[Type] = []
+    for written in node.bases if isinstance(node, ast.TypeDecl | ast.ExtensionDecl) else ():
+        base = type_expressions.type_of(cx, written)
+        found += base.interfaces if isinstance(base, Conjunction) else (base,)
+    return Checked(tuple(base for base in found if isinstance(base, Named)), cx.findings)
+
+
+bases = _answer(checked_bases, ())
+
+
+def tag_type(db: Database, enum: DeclId) -> Type:
+    return next((base for base in bases(db, enum) if base in builtins.RANKS), builtins.INT)
+
+
+@_checking(ERROR)
+def checked_target(db: Database, decl: DeclId) -> Checked[Type]:
+    """What an alias stands for, or an extension extends."""
+    node, cx = syntax(db, decl), new_context(db, decl)
+    written = (
+        node.type if isinstance(node, ast.AliasDecl) else node.target if isinstance(node, ast.ExtensionDecl) else None
+    )
+    return Checked(type_expressions.type_of(cx, written) if written else ERROR, cx.findings)
+
+
+extension_target = _answer(checked_target, ERROR)
+
+
+def direction_of(parameter: ast.Parameter) -> tree.Direction:
+    names = {found.name for found in parameter.attributes}
+    if "groupshared" in names:
+        return "shared"
+    if "__ref" in names:
+        return "ref"
+    return "inout" if "inout" in names or {"in", "out"} <= names else "out" if "out" in names else "in"
+
+
+def parameter_of(cx: context.Context, written: ast.Parameter) -> Parameter:
+    if written.type is None:
+        cx.report("missing-type", written, f"the parameter `{written.name.text}` needs a type")
+    type = type_expressions.type_of(cx, written.type) if written.type else ERROR
+    is_constexpr = attribute(written, "constexpr") is not None
+    return Parameter(written.name.text, type, direction_of(written), written.default is not None, is_constexpr)
+
+
+_NO_SIGNATURE = Signature((), ERROR)
+
+
+@_checking(_NO_SIGNATURE)
+def checked_signature(db: Database, decl: DeclId) -> Checked[Signature]:
+    node, cx = syntax(db, decl), new_context(db, decl)
+    if not isinstance(node, ast.FuncDecl) or decl.parent is None:
+        return Checked(_NO_SIGNATURE, cx.findings)
+    parameters = tuple(parameter_of(cx, written) for written in node.parameters)
+    if node.kind == "accessor":
+        outer = signature(db, decl.parent)
+        if decl.name != "set":
+            return Checked(outer, cx.findings)
+        value = Parameter(parameters[0].name if parameters else "newValue", outer.result, "in", False, False)
+        return Checked(Signature((*outer.parameters, value), builtins.VOID), cx.findings)
+    if node.kind == "constructor":
+        result = self_type(db, decl.parent) if index.enclosing_type(db, decl) else ERROR
+    else:
+        result = type_expressions.type_of(cx, node.result) if node.result else builtins.VOID
+    return Checked(Signature(parameters, result), cx.findings)
+
+
+signature = _answer(checked_signature, _NO_SIGNATURE)
+
+
+@_checking(())
+def checked_defaults(db: Database, decl: DeclId) -> Checked[tuple[tree.Expr | None, ...]]:
+    node, cx = syntax(db, decl), new_context(db, decl)
+    written = node.parameters if isinstance(node, ast.FuncDecl) and node.kind != "accessor" else ()
+    defaults = tuple(
+        source.default and conversions.coerce(cx, expressions.value_of(cx, source.default), parameter.type)
+        for source, parameter in zip(written, signature(db, decl).parameters, strict=False)
+    )
+    return Checked(defaults, cx.findings)
+
+
+@_checking(ERROR)
+def checked_variable_type(db: Database, decl: DeclId) -> Checked[Type]:
+    node, cx = syntax(db, decl), new_context(db, decl)
+    if not isinstance(node, ast.VarDecl):
+        return Checked(ERROR, cx.findings)
+    type = type_expressions.type_of(cx, node.type) if node.type else None
+    if type is None or (node.initialiser and builtins.UNSIZED in builtins.arguments_of(type, builtins.ARRAY)):
+        type = expressions.declared_value(new_context(db, decl), node, type)[0]
+    return Checked(type, cx.findings)
+
+
+variable_type = _answer(checked_variable_type, ERROR)
+
+
+def _defined_by_itself(db: Database, decl: DeclId) -> Checked[tree.Expr | None]:
+    findings = tree.Findings()
+    findings.diagnostics.append(Diagnostic("cyclic-definition", f"`{decl.name}` needs itself", name_span(db, decl)))
+    return Checked(None, findings)
+
+
+@cyclic_query(_defined_by_itself)
+def checked_initialiser(db: Database, decl: DeclId) -> Checked[tree.Expr | None]:
+    """Of a variable or an enum case."""
+    node, cx = syntax(db, decl), new_context(db, decl)
+    value = None
+    if isinstance(node, ast.VarDecl) and (node.initialiser or node.type is None):
+        value = expressions.declared_value(cx, node, variable_type(db, decl) if node.type else None)[1]
+    elif isinstance(node, ast.EnumCaseDecl) and node.value and decl.parent:
+        value = conversions.cast(cx, expressions.value_of(cx, node.value), tag_type(db, decl.parent), node.value)
+        constants.require_term(cx, value, "an enum case's value")
+    return Checked(value, cx.findings)
+
+
+@cyclic_query(lambda db, case: 0)
+def case_value(db: Database, case: DeclId) -> int:
+    assert case.parent is not None
+    if (written := checked_initialiser(db, case).value) is not None:
+        term = constants.as_term(constants.evaluate(db, CONCRETE, written))
+        return term.value if isinstance(term, IntValue) else 0
+    cases = [child for child in index.children(db, case.parent) if kind_of(db, child) == "case"]
+    is_flags = attribute(syntax(db, case.parent), "Flags") is not None
+    if case not in cases[1:]:
+        return int(is_flags)
+    previous = case_value(db, cases[cases.index(case) - 1])
+    value = 1 << previous.bit_length() if is_flags else previous + 1
+    return int(arithmetic.convert(value, builtins.SCALAR_NAMES[tag_type(db, case.parent)]) or 0)
+
+
+def base_struct(db: Database, decl: DeclId) -> Type | None:
+    if kind_of(db, decl) != "struct":
+        return None
+    return next((base for base in bases(db, decl) if not is_interface(db, base)), None)
+
+
+@cyclic_query(lambda db, env, type: ())
+def fields_of(db: Database, env: Environment, type: Named) -> tuple[Field, ...]:
+    """In storage order."""
+    if type.decl is builtins.TUPLE and isinstance(type.args[0], Pack):
+        return tuple(Field(f"_{position}", item, None) for position, item in enumerate(type.args[0].items))
+    found = [Field("base", base, None)] if (base := base_struct(db, type.decl)) else []
+    for child in index.children(db, type.decl):
+        if kind_of(db, child) == "variable" and not attribute(syntax(db, child), "static"):
+            found.append(Field(child.name, variable_type(db, child), child))
+    bindings = bindings_of(db, type)
+    return tuple(field._replace(type=substitution.substitute(db, env, field.type, bindings)) for field in found)
+
+
+def associated_bindings(db: Database, projection: Projection) -> Bindings:
+    interface = projection.interface
+    return bindings_of(db, interface).extended([(this_type(interface.decl), projection.base)])

@@ -1,0 +1,168 @@
+"""Expressions with rules of their own: `sizeof`, `is`, packs, addresses, derivatives and `spirv_asm`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from coopc.semantics import (
+    builtins,
+    expressions,
+    members,
+    overloads,
+    places,
+    scopes,
+    substitution,
+    tree,
+)
+from coopc.semantics import type_expressions as types
+from coopc.semantics.builtins import BOOL, LIBRARY, arguments_of
+from coopc.semantics.types import ERROR, Expand, Named, Pack, Param, Type, packs_in
+from coopc.source.spans import DeclId
+from coopc.syntax import ast
+
+if TYPE_CHECKING:
+    from coopc.semantics.context import Context
+
+_MEASURES = ("sizeof", "alignof", "countof")
+_FORWARD, _BACKWARD = ("fwd_diff", "__fwd_diff"), ("bwd_diff", "__bwd_diff")
+_DIFFERENTIABLE = Named(DeclId(LIBRARY, "IDifferentiable"))
+_AUTODIFF = "automatic differentiation"
+
+
+def _called_name(node: ast.Expr) -> str:
+    return (
+        node.callee.text if isinstance(node, ast.Call) and isinstance(node.callee, ast.Name) and node.arguments else ""
+    )
+
+
+def try_call(cx: Context, node: ast.Call) -> tree.Expr | None:
+    name = _called_name(node)
+    if name in _MEASURES:
+        operand = expressions.check(cx, node.arguments[0])
+        type = types.as_type(cx, operand) if types.names_type(operand) else expressions.as_value(cx, operand).type
+        if isinstance(operand, tree.GenericValue) and isinstance(operand.term, Pack):
+            type = operand.term
+        layouts = [types.type_of(cx, layout) for layout in node.arguments[1:2]]
+        return tree.GenericValue(builtins.INT, node, substitution.value_operation(cx.db, name, "int", type, *layouts))
+    if name == "__getAddress":
+        return address_of(cx, expressions.value_of(cx, node.arguments[0]), node)
+    if name in _FORWARD + _BACKWARD:
+        return _derivative(cx, node, None)
+    if _called_name(node.callee) in _FORWARD + _BACKWARD and isinstance(node.callee, ast.Call):
+        return _derivative(cx, node.callee, node)
+    return None
+
+
+def _derivative(cx: Context, node: ast.Call, use: ast.Call | None) -> tree.Expr:
+    """Only the result's type is worked out. The arguments are checked, but not against the derivative's signature."""
+    function = expressions.check(cx, node.arguments[0])
+    arguments = [expressions.argument_of(cx, argument) for argument in (use.arguments if use else ())]
+    result: Type = ERROR
+    if isinstance(function, tree.Overloads):
+        primals = tuple(
+            (arguments_of(given.type, DeclId(LIBRARY, "DifferentialPair")) or (given.type,))[0] for given in arguments
+        )
+        best = overloads.resolve(cx.db, cx.env, function.candidates, function.explicit, primals).best
+        cx.refer(function.name, best.member, best.result)
+        result = best.result
+    if use and _called_name(node) in _BACKWARD:
+        result = builtins.VOID
+    elif not result.has_error and members.conforms(cx.db, cx.env, result, _DIFFERENTIABLE):
+        result = Named(DeclId(LIBRARY, "DifferentialPair"), (result,))
+    return tree.Unsupported(result if use else ERROR, node, _AUTODIFF)
+
+
+def address_of(cx: Context, operand: tree.Expr, at: ast.Node) -> tree.Expr:
+    if operand.type.has_error:
+        return operand
+    root = places.root_of(operand)
+    if not isinstance(root, tree.LocalRef | tree.GlobalRef | tree.Dereference | tree.Element):
+        return cx.report("not-writable", operand.at, "only a variable or an element has an address")
+    places.keep_in_storage(operand)
+    pointer = arguments_of(root.operand.type, builtins.POINTER) if isinstance(root, tree.Dereference) else ()
+    if pointer:
+        return tree.AddressOf(Named(builtins.POINTER, (operand.type, *pointer[1:])), at, operand)
+    return tree.AddressOf(builtins.pointer_to(operand.type, places.address_space(cx.db, operand)), at, operand)
+
+
+def has_value(optional: tree.Expr) -> tree.Expr:
+    return tree.FieldRef(BOOL, optional.at, optional, 1)
+
+
+def check_type_test(cx: Context, node: ast.Binary) -> tree.Expr:
+    subject, target = expressions.check(cx, node.left), types.type_of(cx, node.right)
+    if types.names_type(subject) and node.operator == "is":
+        subject = types.named(types.as_type(cx, subject), subject.at)
+    else:
+        subject = expressions.as_value(cx, subject)
+    if subject.type.has_error or target.has_error:
+        return tree.Invalid(ERROR, node)
+    return tree.TypeTest(BOOL if node.operator == "is" else Named(builtins.OPTIONAL, (target,)), node, subject, target)
+
+
+def check_keyword_operator(cx: Context, node: ast.Unary) -> tree.Expr:
+    if node.operator == "expand":
+        return _expand(cx, node)
+    if node.operator == "each":
+        return _each(cx, node)
+    operand = expressions.check(cx, node.operand)
+    return tree.Unsupported(operand.type, node, "error handling") if node.operator == "try" else operand
+
+
+def _expand(cx: Context, node: ast.Unary) -> tree.Expr:
+    outer, cx.expanded_packs = cx.expanded_packs, {}
+    pattern = expressions.check(cx, node.operand)
+    packs, cx.expanded_packs = tuple(cx.expanded_packs or ()), outer
+    if pattern.type.has_error:
+        return pattern
+    if not packs:
+        return cx.report("pack-expansion", node, "`expand` needs an `each` inside it")
+    if types.names_type(pattern):
+        return types.named(types.expansion_type(types.as_type(cx, pattern)), node)
+    pattern = expressions.as_value(cx, pattern)
+    return tree.Expansion(types.expansion_type(pattern.type), node, pattern, packs)
+
+
+def _each(cx: Context, node: ast.Unary) -> tree.Expr:
+    if cx.expanded_packs is None:
+        return cx.report("pack-expansion", node, "`each` belongs inside an `expand`")
+    found = scopes.lookup_from(cx, node.operand.text) if isinstance(node.operand, ast.Name) else None
+    if isinstance(found, Param) and found.is_pack:
+        cx.expanded_packs[found] = None
+        cx.refer(node.operand, found, found)
+        return types.parameter_name(cx, found, node, is_each=True)
+    operand = expressions.value_of(cx, node.operand)
+    match (arguments_of(operand.type, builtins.TUPLE) or (operand.type,))[0]:
+        case Pack(items=(Expand(pattern=pattern),)):
+            cx.expanded_packs.update(dict.fromkeys(packs_in(pattern)))
+            return tree.Each(pattern, node, operand)
+    return (
+        operand
+        if operand.type.has_error
+        else cx.report("pack-expansion", node, f"{cx.show(operand.type)} is not a pack")
+    )
+
+
+def check_assembly(cx: Context, node: ast.SpirvAsm) -> tree.Expr:
+    from coopc.semantics import assembly  # the SPIR-V grammar is large, and few shaders need it
+
+    arranged = [assembly.arrange(instruction) for instruction in node.instructions]
+    problems = [problem for _, found in arranged for problem in found] or assembly.block_problems(node)
+    operands: dict[ast.AsmOperand, tree.Expr] = {}
+    for operand in (operand for ordered, _ in arranged for operand in ordered):
+        if operand.expr and operand.kind in ("type", "builtin"):
+            operands[operand] = types.named(types.type_of(cx, operand.expr), operand)
+        elif operand.expr:
+            operands[operand] = expressions.value_of(cx, operand.expr)
+            if operand.kind == "address":
+                places.keep_in_storage(operands[operand])
+    for place, message in problems:
+        cx.report("spirv-asm", place, message)
+    if problems or any(operand.type.has_error for operand in operands.values()):
+        return tree.Invalid(ERROR, node)
+    written = assembly.result_type(node)
+    result = operands.get(written) if written else None
+    instructions = tuple(zip(node.instructions, (ordered for ordered, _ in arranged), strict=True))
+    return tree.Assembly(
+        result.denotes if isinstance(result, tree.TypeName) else builtins.VOID, node, instructions, operands
+    )

@@ -1,0 +1,333 @@
+"""Statements, function bodies and lambdas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from coopc.queries import Database, query
+from coopc.semantics import (
+    attributes,
+    builtins,
+    constants,
+    context,
+    conversions,
+    declarations,
+    expressions,
+    index,
+    places,
+    scopes,
+    special_forms,
+    tree,
+)
+from coopc.semantics import type_expressions as types
+from coopc.semantics.builtins import BOOL, VOID
+from coopc.semantics.index import attribute
+from coopc.semantics.types import ERROR, FuncType, Type
+from coopc.source.spans import DeclId
+from coopc.syntax import ast
+
+if TYPE_CHECKING:
+    from coopc.semantics.context import Context
+
+_SPIRV_TARGETS = ("spirv", "default")
+
+
+@query
+def checked_body(db: Database, decl: DeclId) -> tree.Body:
+    """A function without a body gets one with no statements."""
+    node, block = index.syntax(db, decl), index.body_syntax(db, decl)
+    cx = declarations.new_context(db, decl)
+    if not isinstance(node, ast.FuncDecl):
+        return tree.Body(None, (), [], [], cx.findings)
+    signature = declarations.signature(db, decl)
+    is_constructor = node.kind == "constructor"
+    cx.functions.append(context.FunctionState(signature.result, is_constructor=is_constructor))
+    container = index.enclosing_type(db, decl)
+    if container and (is_constructor or index.has_receiver(db, decl)):
+        is_writable = is_constructor or places.is_mutating(db, decl)
+        type = cx.substitute(declarations.self_type(db, container))
+        cx.this = tree.Local("this", type, node.name.last, direction="inout" if is_writable else "in", depth=1)
+        cx.this.is_constant = not is_writable
+    # An accessor's first parameters are written in its subscript, where they have no tokens of this declaration.
+    written = [*[None] * (len(signature.parameters) - len(node.parameters)), *node.parameters]
+    with cx.scope(block or node):
+        parameters = tuple(_parameter(cx, *pair) for pair in zip(signature.parameters, written, strict=False))
+        statements = _check_block(cx, block) if block else []
+    if block and not is_constructor:
+        _check_returns(cx, statements, signature.result, node.name)
+    return tree.Body(cx.this, parameters, statements, cx.lambdas, cx.findings)
+
+
+def _parameter(cx: Context, parameter: declarations.Parameter, written: ast.Parameter | None) -> tree.Local:
+    local = tree.Local(
+        parameter.name, parameter.type, written.name.last if written else 0, direction=parameter.direction
+    )
+    local.is_constant = attribute(written, "const", "let", "__constref") is not None
+    local.is_groupshared = parameter.direction == "shared"
+    if written and parameter.name:
+        cx.declare(written.name, local)
+    else:
+        local.depth = len(cx.functions)
+        cx.scopes[-1][parameter.name] = local
+    return local
+
+
+def check_lambda(cx: Context, node: ast.Lambda) -> tree.Expr:
+    state = context.FunctionState(None)
+    cx.functions.append(state)
+    with cx.scope(node):
+        parameters = tuple(
+            _parameter(cx, declarations.parameter_of(cx, written), written) for written in node.parameters
+        )
+        body = node.body if isinstance(node.body, ast.Block) else ast.Return(node.body.first, node.body.last, node.body)
+        statements = _check(cx, body)
+    cx.functions.pop()
+    type = FuncType(tuple(parameter.type for parameter in parameters), state.result or VOID)
+    cx.lambdas.append(tree.Lambda(type, node, parameters, tuple(state.captures), statements))
+    return cx.lambdas[-1]
+
+
+def _may_finish(statements: list[tree.Stmt]) -> bool:
+    """Errs towards no, since it only decides a warning."""
+    match statements[-1] if statements else None:
+        case tree.Return() | tree.Switch() | tree.Loop() | tree.Evaluate(expr=tree.Invalid() | tree.Unsupported()):
+            return False
+        case tree.If() as last:
+            return _may_finish(last.then) or (_may_finish(last.otherwise) and _may_finish(statements[:-1]))
+        case tree.Scope() as last:
+            return _may_finish(last.body)
+    return not any(isinstance(statement, tree.Return) for statement in statements)
+
+
+def _check_returns(cx: Context, statements: list[tree.Stmt], result: Type, name: ast.Name) -> None:
+    if result is not VOID and not result.has_error and not cx.findings.diagnostics and _may_finish(statements):
+        message = f"`{name.text}` can reach its end without returning a {cx.show(result)}"
+        cx.report("missing-return", name, message, severity="warning")
+
+
+def _check(cx: Context, node: ast.Stmt) -> list[tree.Stmt]:
+    return _CHECKS[type(node)](cx, node)
+
+
+def _check_nested(cx: Context, node: ast.Stmt | None) -> list[tree.Stmt]:
+    if node is None:
+        return []
+    with cx.scope(node):
+        return _check(cx, node)
+
+
+def _check_sequence(cx: Context, nodes: Sequence[ast.Stmt]) -> list[tree.Stmt]:
+    statements: list[tree.Stmt] = []
+    for position, node in enumerate(nodes):
+        if isinstance(node, ast.Defer):
+            deferred = _check_nested(cx, node.statement)
+            return [*statements, tree.Scope(node, _check_sequence(cx, nodes[position + 1 :]), deferred)]
+        statements += _check(cx, node)
+    return statements
+
+
+def _check_block(cx: Context, node: ast.Block) -> list[tree.Stmt]:
+    with cx.scope(node):
+        return _check_sequence(cx, node.statements)
+
+
+def _check_declarations(cx: Context, node: ast.DeclStmt) -> list[tree.Stmt]:
+    statements: list[tree.Stmt] = []
+    for decl in node.declarations:
+        if isinstance(decl, ast.VarDecl):
+            statements.append(tree.Declare(node, _variable(cx, decl)))
+        elif isinstance(decl, ast.AliasDecl):
+            cx.declare(decl.name, types.type_of(cx, decl.type))
+        elif isinstance(decl, ast.UsingDecl) and (namespace := scopes.used_namespace(cx, decl)):
+            cx.usings.append(namespace)
+    return statements
+
+
+def _variable(cx: Context, node: ast.VarDecl) -> tree.Local:
+    type, value = expressions.declared_value(cx, node, types.type_of(cx, node.type) if node.type else None)
+    if type is VOID:
+        type = cx.report("void-value", node.name, f"`{node.name.text}` cannot be `void`").type
+    local = tree.Local(node.name.text, type, node.name.last, initialiser=value, is_inferred=node.type is None)
+    local.is_constant = constants.is_constant(node) and value is not None
+    local.is_groupshared = attribute(node, "groupshared") is not None
+    local.is_static = local.is_groupshared or (attribute(node, "static") is not None and not local.is_constant)
+    cx.declare(node.name, local)
+    return local
+
+
+def _condition(cx: Context, node: ast.Expr) -> tree.Expr:
+    return conversions.coerce(cx, expressions.value_of(cx, node), BOOL, "a condition")
+
+
+def _check_if(cx: Context, node: ast.If) -> list[tree.Stmt]:
+    attributes.check_names(cx, node.attributes)
+    hint: Literal["", "Flatten", "DontFlatten"] = (
+        "Flatten" if attribute(node, "flatten") else "DontFlatten" if attribute(node, "branch") else ""
+    )
+    if node.binding is None:
+        condition = _condition(cx, node.condition)
+        return [tree.If(node, condition, _check_nested(cx, node.then), _check_nested(cx, node.otherwise), hint)]
+    value = expressions.value_of(cx, node.condition)
+    inner = builtins.arguments_of(value.type, builtins.OPTIONAL)
+    if not inner and not value.type.has_error:
+        value = cx.report("type-mismatch", value.at, f"`if let` needs an `Optional`, but this is {cx.show(value.type)}")
+    holder = tree.Local("", value.type, node.binding.last, initialiser=value, depth=len(cx.functions))
+    held = tree.LocalRef(value.type, node.condition, holder)
+    bound = tree.Local(
+        node.binding.text, inner[0] if inner else ERROR, node.binding.last, is_constant=True, is_inferred=True
+    )
+    bound.initialiser = tree.FieldRef(bound.type, node.condition, held, 0)
+    with cx.scope(node.then):
+        cx.declare(node.binding, bound)
+        then = [tree.Declare(node, bound), *_check_nested(cx, node.then)]
+    branch = tree.If(node, special_forms.has_value(held), then, _check_nested(cx, node.otherwise), hint)
+    return [tree.Declare(node, holder), branch]
+
+
+def _check_loop(cx: Context, node: ast.Loop, label: str | None = None) -> list[tree.Stmt]:
+    attributes.check_names(cx, node.attributes)
+    hint: Literal["", "Unroll", "DontUnroll"] = (
+        "Unroll" if attribute(node, "unroll", "ForceUnroll") else "DontUnroll" if attribute(node, "loop") else ""
+    )
+    with cx.scope(node):
+        setup = _check(cx, node.setup) if node.setup else []
+        condition = _condition(cx, node.condition) if node.condition else None
+        step = expressions.value_of(cx, node.step) if node.step else None
+        cx.functions[-1].breakables.append((node, label))
+        body = _check_nested(cx, node.body)
+        cx.functions[-1].breakables.pop()
+    return [*setup, tree.Loop(node, condition, step, body, node.kind == "do", hint)]
+
+
+def _case_groups(cx: Context, node: ast.Switch) -> list[tuple[list[ast.CaseLabel], list[ast.Stmt]]]:
+    groups: list[tuple[list[ast.CaseLabel], list[ast.Stmt]]] = []
+    for statement in node.body.statements:
+        if isinstance(statement, ast.CaseLabel):
+            if not groups or groups[-1][1]:
+                groups.append(([], []))
+            groups[-1][0].append(statement)
+        elif groups:
+            groups[-1][1].append(statement)
+        else:
+            _check(cx, statement)
+    return groups
+
+
+def _check_switch(cx: Context, node: ast.Switch, label: str | None = None) -> list[tree.Stmt]:
+    attributes.check_names(cx, node.attributes)
+    selector = expressions.value_of(cx, node.selector) if node.selector else tree.Constant(builtins.INT, node, 0)
+    if not conversions.is_scalar(cx.db, cx.env, selector.type) or builtins.is_float(selector.type):
+        selector = conversions.coerce(cx, selector, builtins.INT, "a `switch`")
+    cx.functions[-1].breakables.append((node, label))
+    with cx.scope(node):
+        groups = _case_groups(cx, node)
+        if node.selector is None:
+            cases = [tree.Case([None], _check_sequence(cx, _for_spirv(groups)))]
+        else:
+            seen: set[Type | None] = set()
+            cases = [
+                tree.Case([_label(cx, found, selector.type, seen) for found in labels], _check_sequence(cx, body))
+                for labels, body in groups
+            ]
+        # A later case may use what an earlier one declared.
+        for local in cx.scopes[-1].values():
+            if isinstance(local, tree.Local) and len(cases) > 1:
+                local.needs_storage = True
+    cx.functions[-1].breakables.pop()
+    return [tree.Switch(node, selector, cases)]
+
+
+def _for_spirv(groups: list[tuple[list[ast.CaseLabel], list[ast.Stmt]]]) -> list[ast.Stmt]:
+    """The case of a `__target_switch` that is compiled. The others may use what only their targets have."""
+    for wanted in _SPIRV_TARGETS:
+        for labels, body in groups:
+            names = [getattr(label.value, "text", "") if label.value else "default" for label in labels]
+            if any(name.startswith((wanted, "spv", "SPV_") if wanted == "spirv" else wanted) for name in names):
+                return body
+    return [
+        ast.UnsupportedStmt(labels[0].first, labels[0].last, "a `__target_switch` with no SPIR-V case")
+        for labels, _ in groups[:1]
+    ]
+
+
+def _label(cx: Context, node: ast.CaseLabel, type: Type, seen: set[Type | None]) -> tree.Expr | None:
+    value = term = None
+    if node.value:
+        value = expressions.value_of(cx, node.value)
+        is_enum_case = declarations.is_enum(cx.db, value.type) and type in builtins.RANKS
+        value = (
+            tree.Convert(type, value.at, value)
+            if is_enum_case
+            else conversions.coerce(cx, value, type, "this `switch`")
+        )
+        term = constants.require_term(cx, value, "a case's value")
+    if term in seen and term is not ERROR:
+        cx.report("redefinition", node, "this `switch` already has that case")
+    seen.add(term)
+    return value
+
+
+def _check_labelled(cx: Context, node: ast.Labelled) -> list[tree.Stmt]:
+    if isinstance(node.statement, ast.Loop):
+        return _check_loop(cx, node.statement, node.label.text)
+    if isinstance(node.statement, ast.Switch):
+        return _check_switch(cx, node.statement, node.label.text)
+    return _check(cx, node.statement)
+
+
+def _unsupported(node: ast.Node, what: str) -> list[tree.Stmt]:
+    return [tree.Evaluate(node, tree.Unsupported(VOID, node, what))]
+
+
+def _check_jump(cx: Context, node: ast.Jump) -> list[tree.Stmt]:
+    if node.kind == "discard":
+        return _unsupported(node, "`discard`")
+    for target, label in reversed(cx.functions[-1].breakables):
+        if (node.label is None or label == node.label.text) and (node.kind == "break" or isinstance(target, ast.Loop)):
+            return [tree.Jump(node, node.kind, target)]
+    if node.label:
+        cx.report("misplaced-jump", node.label, f"no loop or switch around this is labelled `{node.label.text}`")
+    else:
+        cx.report("misplaced-jump", node, f"`{node.kind}` belongs inside a loop{' or switch' * (node.kind == 'break')}")
+    return []
+
+
+def _check_return(cx: Context, node: ast.Return) -> list[tree.Stmt]:
+    function = cx.functions[-1]
+    value = None
+    if function.result is None:
+        value = expressions.value_of(cx, node.value) if node.value else None
+        function.result = value.type if value else VOID
+    elif node.value:
+        value = conversions.coerce(
+            cx, expressions.argument_of(cx, node.value), function.result, "the function's result"
+        )
+    elif function.result is not VOID and not function.is_constructor and not function.result.has_error:
+        value = cx.report(
+            "type-mismatch", node, f"this function returns {cx.show(function.result)}, so `return` needs a value"
+        )
+    return [tree.Return(node, value)]
+
+
+def _check_stray_case(cx: Context, node: ast.CaseLabel) -> list[tree.Stmt]:
+    if any(isinstance(target, ast.Switch) for target, _ in cx.functions[-1].breakables):
+        return _unsupported(node, "a case label inside a nested block")
+    cx.report("misplaced-jump", node, "a case label belongs inside a `switch`")
+    return []
+
+
+_CHECKS: dict[type, Callable[[Context, Any], list[tree.Stmt]]] = {
+    ast.Block: _check_block,
+    ast.ExprStmt: lambda cx, node: [tree.Evaluate(node, expressions.value_of(cx, node.expr))],
+    ast.DeclStmt: _check_declarations,
+    ast.If: _check_if,
+    ast.Loop: _check_loop,
+    ast.Switch: _check_switch,
+    ast.CaseLabel: _check_stray_case,
+    ast.Labelled: _check_labelled,
+    ast.Jump: _check_jump,
+    ast.Return: _check_return,
+    ast.Defer: lambda cx, node: _check_nested(cx, node.statement),
+    ast.UnsupportedStmt: lambda cx, node: _unsupported(node, node.what),
+}
