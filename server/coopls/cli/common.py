@@ -115,3 +115,7 @@ def table(rows: Iterable[Sequence[str]], indent: str = "  ") -> str:
         for row in rows
     )
     return "\n".join(indent + line.rstrip() for line in lines)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

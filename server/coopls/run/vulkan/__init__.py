@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from coopls.run.dispatch import Dispatch, Outcome
 
 DeviceKind = Literal["other", "integrated", "discrete", "virtual", "cpu"]  # in the order of VkPhysicalDeviceType
+_BEST_FIRST = ("discrete", "integrated", "virtual", "other", "cpu")
 
 
 class LocalDevice(NamedTuple):
@@ -19,6 +20,11 @@ class LocalDevice(NamedTuple):
     kind: DeviceKind
     profile: DeviceProfile
     obstacle: str | None = None
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """Sorts the best device first."""
+        return self.obstacle is not None, _BEST_FIRST.index(self.kind)
 
 
 def list_devices() -> list[LocalDevice]:

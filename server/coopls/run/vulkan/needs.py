@@ -7,6 +7,7 @@ from typing import NamedTuple
 from coopc.analysis.capabilities import names, program_requirements
 from coopc.analysis.facts import KernelFacts
 from coopc.devices.profile import DeviceProfile
+from coopc.devices.subgroups import subgroup_width
 from coopc.ir.types import MatrixUse, Scope
 from coopc.khronos.vulkan import enabling_extensions
 from coopc.source.files import Files
@@ -42,10 +43,12 @@ def dispatch_needs(dispatch: Dispatch, physical: PhysicalDevice) -> Needs:
     depends_on_lanes = has_subgroup_matrices or "VK_SUBGROUP_FEATURE_BASIC_BIT" in features
     workgroup = facts.workgroup_size or (1, 1, 1)
     lanes = dispatch.subgroup_size or dispatch.program.kernel.subgroup_size
-    if lanes:
-        _check_lanes(lanes, workgroup, physical)
-    elif depends_on_lanes:
-        lanes = _default_lanes(workgroup, physical)
+    possible = _possible_lanes(workgroup, physical)
+    if lanes and lanes not in possible:
+        offered = " or ".join(map(str, possible)) or "no fixed size"
+        raise RunError(f"the kernel asks for subgroups of {lanes}, and {profile.name} offers {offered}")
+    if not lanes and depends_on_lanes and (assumed := subgroup_width(profile, workgroup[0])) in possible:
+        lanes = assumed  # left alone, a driver may pick another size than the device rules assume
     required = None if profile.subgroup_size_range == (lanes, lanes) else lanes
     if required:
         features.add("subgroupSizeControl")
@@ -93,15 +96,3 @@ def _possible_lanes(workgroup: tuple[int, int, int], physical: PhysicalDevice) -
         return [least]
     sizes = (1 << bit for bit in range(least.bit_length() - 1, most.bit_length()))
     return [size for size in sizes if prod(workgroup) <= size * physical.pinnable_subgroups]
-
-
-def _check_lanes(lanes: int, workgroup: tuple[int, int, int], physical: PhysicalDevice) -> None:
-    if lanes not in (possible := _possible_lanes(workgroup, physical)):
-        offered = " or ".join(map(str, possible)) or "no fixed size"
-        raise RunError(f"the kernel asks for subgroups of {lanes}, and {physical.profile.name} offers {offered}")
-
-
-def _default_lanes(workgroup: tuple[int, int, int], physical: PhysicalDevice) -> int | None:
-    """Left alone, a driver may pick any size. The one that it reports is best, since device checks assume it."""
-    filling = [size for size in _possible_lanes(workgroup, physical) if workgroup[0] % size == 0]
-    return physical.profile.subgroup_size if physical.profile.subgroup_size in filling else max(filling, default=None)

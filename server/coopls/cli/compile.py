@@ -1,0 +1,81 @@
+"""`coopls compile`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from coopc.ir.nodes import Program
+from coopc.workspace import Workspace
+from coopls.cli.common import FAILED, BadInput, format_option, print_json, print_reports, reports_json, shader_options
+from coopls.cli.subjects import is_binary, open_shader, refuse_unknown_constants, rule_options
+from coopls.settings import Overrides
+
+_STANDARD_OUTPUT = "-"
+
+
+@click.command("compile")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    type=click.Path(dir_okay=False, readable=False, allow_dash=True),
+    help="Where to write, or - for standard output. By default SPIR-V goes beside FILE, and text to standard output.",
+)
+@click.option(
+    "--emit", type=click.Choice(["spirv", "spirv-asm", "ir", "reflection"]), default="spirv", help="What to write."
+)
+@click.option("-g", "debug_lines", is_flag=True, help="Keep source lines in the module, as OpLine.")
+@rule_options
+@shader_options
+@format_option
+def command(file: str, output: str | None, emit: str, debug_lines: bool, output_format: str, **overrides: Any) -> None:
+    """Compile a shader to a SPIR-V 1.6 module."""
+    output = output or (str(Path(file).with_suffix(".spv")) if emit == "spirv" else _STANDARD_OUTPUT)
+    _check_usage(file, output, emit, output_format)
+    flags, workspace = Overrides(**overrides), Workspace()
+    shader = open_shader(workspace, file, flags)
+    compilation = shader.compile(debug_lines=debug_lines)
+    if compilation.spirv is not None:
+        refuse_unknown_constants(flags, shader.constant_names())
+    if output_format == "json":
+        print_json({"diagnostics": reports_json(compilation.reports)})
+    else:
+        print_reports(compilation.reports, workspace.files)
+    if compilation.spirv is None:
+        raise click.exceptions.Exit(FAILED)
+    data = compilation.spirv if emit == "spirv" else _text(emit, compilation.programs, compilation.spirv).encode()
+    with click.open_file(output, "wb") as stream:
+        stream.write(data)
+
+
+def _check_usage(file: str, output: str, emit: str, output_format: str) -> None:
+    if is_binary(file):
+        raise BadInput(f"{file} is already SPIR-V; `coopls check` and `coopls caps` read it")
+    if output != _STANDARD_OUTPUT:
+        if os.path.exists(output) and os.path.samefile(file, output):
+            raise BadInput(f"the output would overwrite {file}")
+    elif output_format == "json":
+        raise BadInput("--format json prints diagnostics on standard output, so name a file with -o")
+    elif emit == "spirv" and sys.stdout.isatty():
+        raise BadInput("SPIR-V is binary; name a file with -o, or read it with --emit spirv-asm")
+
+
+def _text(emit: str, programs: list[Program], spirv: bytes) -> str:
+    if emit == "spirv-asm":
+        from coopc.spirv.disassembler import disassemble
+
+        text = disassemble(spirv).text
+    elif emit == "ir":
+        from coopc.ir.printer import format_program
+
+        text = "\n".join(map(format_program, programs))
+    else:
+        from coopc.analysis.reflection import reflect
+
+        text = json.dumps(reflect(programs), indent=2)
+    return text.removesuffix("\n") + "\n"

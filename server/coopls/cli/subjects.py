@@ -1,0 +1,206 @@
+"""What `check`, `compile` and `caps` work on: a shader or a SPIR-V binary, with its settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from coopc.devices.profile import DeviceProfile
+from coopc.rules import TARGETS, device_diagnostics
+from coopc.source.diagnostics import Diagnostic, Note, Range, Report
+from coopc.source.reports import make_reports
+from coopc.source.spans import Location, Place
+from coopc.workspace import Compilation, Workspace
+from coopls.cli.common import BadInput, Command, assignments, has_errors
+from coopls.cli.excerpts import short_path
+from coopls.settings import Overrides, Settings, resolve
+
+if TYPE_CHECKING:
+    from coopc.analysis.facts import KernelFacts
+    from coopc.rules.portability import Verdict
+
+
+def _number(text: str) -> bool | int | float:
+    if text in ("true", "false"):
+        return text == "true"
+    try:
+        return int(text, 0)
+    except ValueError:
+        return float(text)
+
+
+def _constants(
+    ctx: click.Context, parameter: click.Parameter, given: Sequence[str]
+) -> tuple[tuple[str, bool | int | float], ...]:
+    constants = []
+    for name, text in assignments(ctx, parameter, given):
+        try:
+            constants.append((name, _number(text)))
+        except ValueError:
+            raise click.BadParameter(f"{name} must be a number, true or false, but got {text!r}") from None
+    return tuple(constants)
+
+
+def rule_options(command: Command) -> Command:
+    """With `shader_options`, passes every field of `Overrides`."""
+    options = (
+        click.option(
+            "--target", "targets", multiple=True, type=click.Choice(list(TARGETS)), help="Apply this target's rules."
+        ),
+        click.option(
+            "--device",
+            "devices",
+            metavar="NAME|FILE|local",
+            multiple=True,
+            help="Check against this device. `coopls devices` lists the names.",
+        ),
+        click.option(
+            "--set",
+            "constants",
+            metavar="NAME=VALUE",
+            multiple=True,
+            callback=_constants,
+            help="Set a specialization constant.",
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+class Shader:
+    def __init__(self, workspace: Workspace, path: str, settings: Settings) -> None:
+        self._workspace = workspace
+        self._path = path
+        self._settings = settings
+        self.options = settings.options
+
+    def check(self) -> list[Report]:
+        return self._with_settings(self._workspace.check(self._path, self.options))
+
+    def compile(self, *, debug_lines: bool = False) -> Compilation:
+        compilation = self._workspace.compile(self._path, self.options, debug_lines=debug_lines)
+        reports = self._with_settings(compilation.reports)
+        return Compilation(reports, [], None) if has_errors(reports) else replace(compilation, reports=reports)
+
+    def constant_names(self) -> set[str]:
+        kernels = self._workspace.kernels(self._path, self.options)
+        return {constant.name for kernel in kernels for constant in kernel.spec_constants}
+
+    def kernels(self) -> list[tuple[KernelFacts, list[Verdict]]]:
+        """Each entry point, with where it runs."""
+        from coopc.analysis.facts import kernel_facts
+        from coopc.rules.portability import portability
+
+        db = self._workspace.database(self._path, self.options)
+        kernels = self._workspace.kernels(self._path, self.options)
+        return [(kernel_facts(db, kernel), list(portability(db, kernel))) for kernel in kernels]
+
+    def range(self, place: Place) -> Range | None:
+        db = self._workspace.database(self._path, self.options)
+        return self._workspace.files.range(db.locate(place))
+
+    def _with_settings(self, reports: list[Report]) -> list[Report]:
+        found = self._settings.diagnostics
+        if "run" in self._settings.layers[-2].table and not has_errors(reports):
+            from coopls.run.names import name_diagnostics
+
+            found = found + name_diagnostics(self._settings, self._workspace.kernels(self._path, self.options))
+        db = self._workspace.database(self._path, self.options)
+        return self._workspace.reports(db, found, self.options) + reports
+
+
+class Module:
+    """Any compiler's SPIR-V. Only the device rules apply to it."""
+
+    def __init__(self, workspace: Workspace, path: str, settings: Settings, flags: Overrides) -> None:
+        from coopc.spirv.binary import InvalidModule
+        from coopc.spirv.contents import BadConstant
+        from coopc.spirv.reader import read_facts
+
+        self._files = workspace.files
+        self._path = path
+        self._settings = settings
+        self._constants = dict(flags.constants)
+        self.options = settings.options
+        try:
+            entries = read_facts(Path(path).read_bytes(), path, self._files, self._constants)
+        except InvalidModule as error:
+            raise BadInput(f"{short_path(path)} is not valid SPIR-V: {error}") from error
+        except BadConstant as error:
+            raise BadInput(f"{short_path(path)}: {error}") from error
+        self._entries = [facts for facts in entries if flags.entry in (None, facts.name)]
+        if not self._entries:
+            known = ", ".join(facts.name for facts in entries)
+            raise BadInput(f"{short_path(path)} has no entry point `{flags.entry}`: it has {known}")
+
+    def check(self) -> list[Report]:
+        found: list[Diagnostic] = list(self._settings.diagnostics)
+        for facts in self._entries:
+            for device in self.options.devices:
+                found += device_diagnostics(facts, device)
+        return make_reports(found, self._files, self, dict(self.options.rule_levels))
+
+    def constant_names(self) -> set[str]:
+        return set(self._constants)  # the reader has refused any other
+
+    def kernels(self) -> list[tuple[KernelFacts, list[Verdict]]]:
+        from coopc.rules.portability import device_verdicts
+
+        return [(facts, device_verdicts(facts)) for facts in self._entries]
+
+    def range(self, place: Place) -> Range | None:
+        """None unless the module names a line of a source file that can be read."""
+        location = self.locate(place)
+        return None if location.path == self._path else self._files.range(location)
+
+    def locate(self, place: Place) -> Location:
+        assert isinstance(place, Location)  # a binary has no declarations for a span to lie in
+        return place
+
+    def expansion_notes(self, place: Place) -> tuple[Note, ...]:
+        return ()
+
+
+def is_binary(path: str) -> bool:
+    return path.lower().endswith(".spv")
+
+
+def open_subject(workspace: Workspace, path: str, flags: Overrides) -> Shader | Module:
+    if not is_binary(path):
+        return open_shader(workspace, path, flags)
+    path = os.path.abspath(path)
+    # A binary has no settings of its own, so it goes by those of an empty file beside it.
+    workspace.files.open(path, "")
+    return Module(workspace, path, _settings(workspace, path, flags), flags)
+
+
+def open_shader(workspace: Workspace, path: str, flags: Overrides) -> Shader:
+    path = os.path.abspath(path)
+    return Shader(workspace, path, _settings(workspace, path, flags))
+
+
+def refuse_unknown_constants(flags: Overrides, known: Iterable[str]) -> None:
+    names = sorted(known)
+    for name, _ in flags.constants:
+        if name not in names:
+            there = f"there {'is' if len(names) == 1 else 'are'} {', '.join(names) or 'none'}"
+            raise BadInput(f"--set names no specialization constant `{name}`: {there}")
+
+
+def _settings(workspace: Workspace, path: str, flags: Overrides) -> Settings:
+    settings = resolve(workspace.files, path, flags, local_devices=_local_profiles)
+    if settings.problems:
+        raise BadInput("; ".join(settings.problems))
+    return settings
+
+
+def _local_profiles() -> list[DeviceProfile]:
+    from coopls.run import local_profiles
+
+    return local_profiles()
