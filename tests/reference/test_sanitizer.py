@@ -68,11 +68,11 @@ def test_bad_pointers():
     sanitize(
         """
         let p = pointers[0];
-        result[0] = p[-1]; // run-out-of-range: reads element -1 of `data`
+        result[0] = p[-1]; // run-out-of-range: reads byte -4 of `data`
         result[1] = *pointers[1]; // run-out-of-range: reads address 0x0, which is in no buffer
         result[2] = *(float*)((uint8_t*)p + 2 + zero); // run-misaligned: byte offset 2, which must be a multiple of 4
         result[3] = loadAligned<16>(p + 1 + zero); // run-misaligned: a multiple of 16
-        InterlockedAdd(p[512], 1.0); // run-out-of-range: changes element 512
+        InterlockedAdd(p[512], 1.0); // run-out-of-range: changes byte 2048
         """,
         "StructuredBuffer<float*> pointers;",
         pointers=Allocation(np.zeros(16, np.uint8), [(0, "data")]),

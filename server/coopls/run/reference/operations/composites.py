@@ -26,6 +26,11 @@ def _unknown(machine: Machine, op: Op) -> Data:
     raise RunError("the kernel reaches code that did not compile")
 
 
+@handlers.of("non_uniform")
+def _non_uniform(machine: Machine, op: Op) -> Data:
+    return machine.value(op.operands[0])
+
+
 @handlers.of("construct")
 def _construct(machine: Machine, op: Op) -> Data:
     members = machine.operands(op)
