@@ -79,7 +79,7 @@ class Workspace:
         return self.reports(db, _diagnostics(db, kernels(db), options), options)
 
     def compile(self, path: str, options: Options, *, debug_lines: bool = False) -> Compilation:
-        """Compiles the compute entry points. With `debug_lines`, the module says which line each instruction is from."""
+        """Compiles the compute entry points. With `debug_lines`, the module gives each instruction's line."""
         db = self.database(path, options)
         entries = entry_kernels(db)
         entries = tuple(kernel for kernel in entries if kernel.stage == "compute") or entries

@@ -23,6 +23,7 @@ from coopc.semantics import (
 from coopc.semantics import type_expressions as types
 from coopc.semantics.builtins import arguments_of
 from coopc.semantics.types import ERROR, FuncType, IntValue, Member, Named, OverloadSet, Pack, Type
+from coopc.source.diagnostics import Severity
 from coopc.syntax import ast
 
 if TYPE_CHECKING:
@@ -220,5 +221,5 @@ def _check_bounds(cx: Context, base: tree.Expr, position: tree.Expr, count: Type
     ):
         value = folded if isinstance(folded := constants.evaluate(cx.db, cx.env, position), int) else None
     if isinstance(value, int) and isinstance(count, IntValue) and not 0 <= value < count.value:
-        severity = "error" if arguments_of(base.type, builtins.ARRAY) else "warning"
+        severity: Severity = "error" if arguments_of(base.type, builtins.ARRAY) else "warning"
         cx.report("index-out-of-range", position.at, f"{cx.show(base.type)} has no element {value}", severity=severity)

@@ -54,7 +54,7 @@ def _generic_value(db: Database, decl: DeclId) -> Folded:
     if is_specialization_constant(node):
         return SpecValue(decl)
     initialiser = declarations.checked_initialiser(db, decl).value if is_constant(node) else None
-    return initialiser and evaluate(db, declarations.environment(db, decl), initialiser)
+    return evaluate(db, declarations.environment(db, decl), initialiser) if initialiser else None
 
 
 def _substituted(db: Database, env: Environment, value: Folded, bindings: Bindings) -> Folded:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from coopc import library
@@ -72,7 +73,7 @@ class SourceDatabase(Database):
         for file in self._loaded.values():
             for chain, token in file.unit.find(path, offset):
                 decl = file.ids[file.items.index(chain[0])]
-                for parent, item in zip(chain, chain[1:], strict=False):
+                for parent, item in pairwise(chain):
                     decl = name_ids(decl, parent.members)[parent.members.index(item)]
                 found.append((decl, token))
         return found

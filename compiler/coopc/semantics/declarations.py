@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
-from coopc.queries import Database, cyclic_query, query
+from coopc.queries import Database, QueryT, cyclic_query, query
 from coopc.semantics import (
     arithmetic,
     builtins,
@@ -71,7 +71,7 @@ class Field(NamedTuple):
     decl: DeclId | None  # None for a base struct and a tuple's members
 
 
-def _answer(checked: Callable[[Database, DeclId], Checked[T]], on_cycle: T) -> Callable[[Database, DeclId], T]:
+def _answer(checked: Callable[[Database, DeclId], Checked[T]], on_cycle: object) -> Callable[[Database, DeclId], T]:
     def answer(db: Database, decl: DeclId) -> T:
         return checked(db, decl).value
 
@@ -79,7 +79,7 @@ def _answer(checked: Callable[[Database, DeclId], Checked[T]], on_cycle: T) -> C
     return cyclic_query(lambda db, decl: on_cycle)(answer)
 
 
-def _checking(on_cycle: T) -> Callable[[Callable[[Database, DeclId], Checked[T]]], Callable[..., Checked[T]]]:
+def _checking(on_cycle: object) -> Callable[[QueryT], QueryT]:
     return cyclic_query(lambda db, decl: Checked(on_cycle, tree.Findings()))
 
 
@@ -199,7 +199,7 @@ def checked_generic_details(db: Database, decl: DeclId) -> Checked[tuple[Generic
             type_expressions.type_of(cx, written.annotation)
             if written.is_value and written.annotation
             else builtins.INT,
-            written.default and type_expressions.term_of(cx, written.default),
+            type_expressions.term_of(cx, written.default) if written.default else None,
         )
         for written in (node.generics if node else ())
     )
@@ -301,7 +301,7 @@ def checked_defaults(db: Database, decl: DeclId) -> Checked[tuple[tree.Expr | No
     node, cx = syntax(db, decl), new_context(db, decl)
     written = node.parameters if isinstance(node, ast.FuncDecl) and node.kind != "accessor" else ()
     defaults = tuple(
-        source.default and conversions.coerce(cx, expressions.value_of(cx, source.default), parameter.type)
+        conversions.coerce(cx, expressions.argument_of(cx, source.default), parameter.type) if source.default else None
         for source, parameter in zip(written, signature(db, decl).parameters, strict=False)
     )
     return Checked(defaults, cx.findings)

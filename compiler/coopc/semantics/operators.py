@@ -54,7 +54,9 @@ def apply(cx: Context, symbol: str, operands: list[tree.Expr], at: ast.Node, tok
     is_overloaded = bool(candidates) and not index.is_library(candidates[0].decl)
     if is_overloaded and (custom := _overloaded(cx, symbol, candidates, operands, at, token, is_exact=True)):
         return custom
-    found = _unary(cx, symbol, operands[0], at) if len(operands) == 1 else _binary(cx, symbol, *operands, at)
+    found = (
+        _unary(cx, symbol, operands[0], at) if len(operands) == 1 else _binary(cx, symbol, operands[0], operands[1], at)
+    )
     found = found or _overloaded(cx, symbol, candidates, operands, at, token)
     return found or messages.report_operator(cx, symbol, operands, at)
 

@@ -1,4 +1,4 @@
-"""Choosing among functions, methods, operators, subscripts and constructors. It works on types alone, and is memoised."""
+"""Choosing among functions, methods, operators, subscripts and constructors, from types alone."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -69,7 +69,7 @@ def bind_explicit(
     for parameter, share in zip(parameters, shares, strict=True):
         terms = [_fitted(db, parameter, argument) for argument in given[share]]
         if None in terms:
-            return share.start + terms.index(None)
+            return int(share.start) + terms.index(None)
         if fitted := [term for term in terms if term]:
             known[parameter] = make_pack(fitted) if parameter.is_pack else fitted[0]
     return known

@@ -316,7 +316,7 @@ class Mention(NamedTuple):
 
 
 class CallSite(NamedTuple):
-    """`node` is a call, or generic arguments given to a type. `chosen` is the best candidate even if it does not fit."""
+    """`node` is a call, or generic arguments given to a type. `chosen` is the best candidate, fitting or not."""
 
     node: ast.Call | ast.GenericApp
     candidates: tuple[Member, ...]

@@ -30,14 +30,14 @@ class Special(Type):
     name: str
 
 
-ERROR = Special("<error>")  # silences whatever follows from a mistake already reported
+ERROR: Type = Special("<error>")  # silences whatever follows from a mistake already reported
 NOT_A_VALUE = Special("<not a value>")
 NONE = Special("none")
 NULLPTR = Special("nullptr")
 
 
 class Named(Type):
-    """A struct, enum or interface. `args` covers the enclosing declarations' generics, outermost first, then its own."""
+    """A struct, enum or interface. `args` covers the enclosing generics, outermost first, then its own."""
 
     decl: DeclId
     args: tuple[Type, ...] = ()

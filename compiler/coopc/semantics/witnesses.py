@@ -61,7 +61,7 @@ def witness(db: Database, env: Environment, requirement: DeclId, bindings: Bindi
         )
         for parameter in signature.parameters
     )
-    receiver = this and tree.LocalRef(type, NOWHERE, this)
+    receiver = tree.LocalRef(type, NOWHERE, this) if this else None
     arguments: list[tree.Expr] = [tree.LocalRef(local.type, NOWHERE, local) for local in parameters]
     use = _use(cx, requirement, bindings, type, receiver, arguments)
     if use is not None and not (isinstance(use, tree.Call) and use.decl is requirement):

@@ -208,7 +208,7 @@ def _inline(lw: Lowerer, target: Target, arguments: list[Argument]) -> Lowered:
     is_constructor = index.kind_of(lw.db, target.decl) == "constructor"
     locals = body.parameters if is_constructor or body.this is None else (body.this, *body.parameters)
     with lw.inlining(target.decl, target.bindings) as frame:
-        frame.argument_spans.update(target.generic_spans)
+        frame.argument_spans.update(target.generic_spans.items())
         for local, argument in zip(locals, arguments, strict=True):
             needs_copy = argument.direction == "in" and local.needs_storage
             frame.locals[local] = new_variable(lw, argument.place.read(lw)) if needs_copy else argument.place

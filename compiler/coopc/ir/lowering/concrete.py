@@ -169,7 +169,7 @@ def lower_field(db: Database, name: str, type: ir.Type, decl: DeclId | None) -> 
         return ir.Field(name, EMPTY if type is ir.VOID else type)
     majorness = index.attribute(node, "row_major", "column_major")
     offset = attributes.integers(db, decl, "vk::offset") or attributes.packed_offset(node)
-    return ir.Field(name, type, majorness and majorness.name == "row_major", offset[0] if offset else None)
+    return ir.Field(name, type, majorness.name == "row_major" if majorness else None, offset[0] if offset else None)
 
 
 def holds_data(type: ir.Type) -> bool:

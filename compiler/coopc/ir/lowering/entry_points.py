@@ -28,7 +28,9 @@ _SYSTEM_VALUES = {
 
 
 def declared_stage(node: ast.Decl | None) -> str | None:
-    return attributes.text(node, "shader", "Shader") or (attribute(node, "numthreads", "NumThreads") and "compute")
+    return attributes.text(node, "shader", "Shader") or (
+        "compute" if attribute(node, "numthreads", "NumThreads") else None
+    )
 
 
 def _stage(db: Database, decl: DeclId) -> str:
