@@ -123,7 +123,7 @@ class Pipeline:
         size = vk.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=needs.subgroup_size)
         stage = vk.VkPipelineShaderStageCreateInfo(
             pNext=size if needs.subgroup_size else None,
-            flags=vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+            flags=vk.lib.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
             if "computeFullSubgroups" in needs.features
             else 0,
             stage=_COMPUTE,
