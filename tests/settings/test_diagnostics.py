@@ -22,7 +22,7 @@ def opened(toml):
         ('targets = ["vulkan",\n  "optics"]', '"optics"', "did you mean `optix`?"),
         ('targets = "cuda"', '"cuda"', 'write `["cuda"]`'),
         ("targets = [cuda]", "cuda]", "text goes in quotes"),
-        ('targets = ["cuda",\nvariant = "x"', '["cuda",', "never closed"),
+        ('targets = ["cuda",\nmacros.A = 1', '["cuda",', "never closed"),
         ('devices = ["nvidia-adda"]', '"nvidia-adda"', "did you mean `nvidia-ada`?"),
         ('devices = ["gone.json"]', '"gone.json"', "cannot read the device file"),
         ('rules.discarded-reslt = "off"', "discarded-reslt", "did you mean `discarded-result`?"),

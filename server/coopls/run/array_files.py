@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def _read_npy(path: str) -> Numbers:
     try:
         with open(path, "rb") as stream:
             array: Numbers = np.lib.format.read_array(stream, allow_pickle=False)
-    except (ValueError, EOFError, SyntaxError) as error:
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
         if "allow_pickle" in str(error):
             raise DataError("holds Python objects, which are never loaded; save an array of numbers") from error
         raise DataError(f"is not a valid .npy file: {error}") from error

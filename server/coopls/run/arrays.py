@@ -73,9 +73,7 @@ class Contents(NamedTuple):
         scalar = self.element.scalar
         if self.data.size != prod(self.counts) * self.element.stride:
             return self.data.view(dtypes[scalar]) if scalar and self.data.size % (scalar.bits // 8) == 0 else self.data
-        if scalar is None:
-            return self._records(dtypes)
-        return self.data.view(dtypes[scalar]).reshape(self.shape if self.is_dense else (*self.counts, -1))
+        return self.data.view(dtypes[scalar]).reshape(self.shape) if scalar and self.is_dense else self._records(dtypes)
 
     def _records(self, dtypes: dict[Scalar, np.dtype[Any]]) -> Numbers:
         leaves = sorted(self.element.leaves, key=lambda leaf: leaf.offset)

@@ -69,7 +69,7 @@ class Binder:
         """Naming a `uint64_t` as a buffer makes it hold that buffer's address."""
         parameters = self._parameters
         known = dict.fromkeys((*parameters.buffers, *parameters.addresses))
-        if not matches(name, known) and matches(name, parameters.members):
+        if not matches(name, known) and matches(name, parameters.value_names(name)):
             raise fault(f"`{name}` is not a buffer: give it under `values`, or with --set", place)
         path = find(name, known, "buffer", place)
         if path not in parameters.buffers:
@@ -88,10 +88,12 @@ class Binder:
     def _flag_target(self, name: str) -> str:
         parameters, source = self._parameters, self._request.buffers[name]
         is_raw = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".bin"
-        is_value = matches(name, parameters.members) and not matches(name, (*parameters.buffers, *parameters.addresses))
+        is_value = matches(name, parameters.value_names(name)) and not matches(
+            name, (*parameters.buffers, *parameters.addresses)
+        )
         if not (is_value and is_raw and isinstance(source, str | os.PathLike)):
             return self._buffer(name, None)
-        slots = parameters.members[find(name, parameters.members, "value", None)]
+        slots = parameters.members[find(name, parameters.value_names(name), "value", None)]
         data = Path(source).read_bytes()
         if len(data) < _extent(slots)[1]:
             raise UsageError(f"{source} has {len(data)} bytes, but `{name}` takes {_extent(slots)[1]}")

@@ -49,7 +49,7 @@ class _Process(NamedTuple):
 
 
 class Child:
-    """Starts on first use and stays for the next call. After any fault it is ended, and the next call starts anew.
+    """Starts on first use and stays for the next call. After a fault it is ended, and the next call starts anew.
 
     A target is `module:function`, so that the parent need not import it. One thread uses a child at a time.
     """
@@ -80,8 +80,10 @@ class Child:
         """The result of the last call. Raises `RunError` if it fails or crashes, or if a stage outlasts `seconds`."""
         try:
             return self._wait(seconds, watch)
-        except BaseException:
-            self.close()
+        except BaseException as error:
+            # Wrong input harms nothing, and the run with the corrected input should be quick.
+            if not (isinstance(error, RunError) and error.is_in_input and not self._unanswered):
+                self.close()
             raise
 
     def _wait(self, seconds: float, watch: Watch) -> Any:
@@ -107,9 +109,9 @@ class Child:
                 stage, deadline = payload, time.monotonic() + seconds
                 watch.report(stage)
                 continue
+            self._unanswered -= 1
             if kind == "error":
                 raise payload
-            self._unanswered -= 1
             if not self._unanswered:
                 return payload
         raise Cancelled("the run was cancelled")

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from coopc.analysis.facts import KernelFacts
-from coopc.rules import device_diagnostics
+from coopc.devices.subgroups import subgroup_width
+from coopc.rules import can_force, device_diagnostics
 from coopc.source.diagnostics import Diagnostic
 from coopls.run.dispatch import RunError, UsageError
 from coopls.run.results import Device
@@ -11,8 +12,6 @@ from coopls.run.vulkan import LocalDevice
 
 _BEST_FIRST = ("discrete", "integrated", "virtual", "other", "cpu")
 _REFERENCE_SUBGROUP_SIZE = 32
-# `--force` passes over a device's lists and limits. A missing feature cannot even be switched on.
-_UNFORCEABLE = ("device-feature",)
 
 
 class Refused(RunError):
@@ -61,7 +60,7 @@ def choose_device(
             reason = f"device {on} was asked for"
         else:
             reason = "the only Vulkan device" if len(devices) == 1 else "the best Vulkan device that can run the kernel"
-        lanes = facts.subgroup_size or device.profile.subgroup_size
+        lanes = facts.subgroup_size or subgroup_width(device.profile, (facts.workgroup_size or (1,))[0])
         return Device(device.profile.name, device.kind, device.index, lanes, reason), overruled
     reason = "; ".join(verdict.sentence() for verdict in verdicts)
     if on == "auto":
@@ -71,6 +70,6 @@ def choose_device(
 
 def _judge(device: LocalDevice, facts: KernelFacts, is_forced: bool) -> _Verdict:
     errors = [found for found in device_diagnostics(facts, device.profile) if found.severity == "error"]
-    overruled = [found for found in errors if is_forced and found.code not in _UNFORCEABLE]
+    overruled = [found for found in errors if is_forced and can_force(found)]
     refusals = [found for found in errors if found not in overruled]
     return _Verdict(device, refusals, [found._replace(severity="warning") for found in overruled])

@@ -13,12 +13,14 @@ from coopls.run.reference.scalars import DTYPES
 _SCALARS_BY_DTYPE = {DTYPES[scalar]: scalar for scalar in SCALARS.values() if scalar.kind != "bool"}
 
 
-def native(array: Numbers) -> Numbers:
-    """In C order and this machine's byte order. Records become a last dimension."""
-    if array.dtype.names:
-        fields = [native(array[name]).reshape(*array.shape, -1) for name in array.dtype.names]
+def native(array: Numbers, element: Element) -> Numbers:
+    """In C order and this machine's byte order. Records become a last dimension: by name if they can, else in turn."""
+    if names := array.dtype.names:
+        scalars = {leaf.name.removeprefix("."): leaf.scalar for leaf in element.leaves}
+        names = tuple(scalars) if scalars.keys() == set(names) else names
+        fields = [_numeric(native(array[name], element), scalars.get(name)).reshape(*array.shape, -1) for name in names]
         if any(field.dtype != fields[0].dtype for field in fields):
-            fields = [widen(_numeric(field)).astype(np.longdouble) for field in fields]
+            fields = [widen(field).astype(np.longdouble) for field in fields]
         return np.concatenate(fields, -1)
     return np.ascontiguousarray(array if array.dtype.isnative else array.astype(array.dtype.newbyteorder()))
 
@@ -81,8 +83,9 @@ def element_counts(array: Numbers, element: Element) -> tuple[int, ...]:
 
 def pack(array: Numbers, element: Element, roundings: list[float] | None = None) -> Contents:
     scalar, leaves = element.scalar, element.leaves
-    if scalar and array.ndim > 1 and len(leaves) < array.shape[-1] == element.stride * 8 // scalar.bits:
-        # As `--save` writes it: with the padding.
+    has_padding = scalar and array.ndim > 1 and 1 < len(leaves) < array.shape[-1] == element.stride * 8 // scalar.bits
+    if scalar and has_padding and len(element.shape) == 1:
+        # Such as four floats for each `float3`.
         return Contents(_bytes(convert(array, scalar, roundings)), element, array.shape[:-1])
     counts = element_counts(array, element)
     contents = Contents.zeros(element, counts)

@@ -22,6 +22,10 @@ class RunError(Exception):
         super().__init__(message)
         self.place = place  # of the setting at fault, if one is
 
+    @property
+    def is_in_input(self) -> bool:
+        return self.place is not None or isinstance(self, UsageError)
+
 
 class UsageError(RunError):
     """The fault is in what the caller asked for, and not in the shader or its settings."""

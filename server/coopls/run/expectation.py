@@ -16,7 +16,7 @@ import numpy as np
 
 from coopls.run.array_files import DataError
 from coopls.run.arrays import Contents, Numbers, is_float, shape_text
-from coopls.run.conversion import convert, element_counts, native, pack
+from coopls.run.conversion import convert, element_counts, native
 from coopls.run.dispatch import RunError, UsageError
 from coopls.run.inputs import describe, read_stored
 from coopls.run.plan import BufferPlan, Function
@@ -44,7 +44,7 @@ class Record(dict[str, Any]):
 def stored_expectation(plan: BufferPlan, actual: Contents) -> Expected:
     assert plan.expected is not None
     try:
-        return Expected(_aligned(read_stored(plan.expected, plan.name), actual), describe(plan.expected))
+        return Expected(_aligned(read_stored(plan.expected, plan), actual), describe(plan.expected))
     except DataError as error:
         message = f"expected `{plan.name}`: {describe(plan.expected)} {error}"
         raise (RunError(message, plan.expected_place) if plan.expected_place else UsageError(message)) from error
@@ -58,8 +58,6 @@ def _aligned(data: Numbers | bytes, actual: Contents) -> Numbers:
         return actual._replace(data=np.frombuffer(data, np.uint8)).numbers()
     if data.dtype.kind not in "iu" and not is_float(data.dtype):
         data = convert(data, scalar or element.leaves[0].scalar)
-    if scalar and not actual.is_dense and data.shape == actual.as_stored().shape != actual.shape:
-        return pack(data, element).numbers()
     is_same_size = data.size == prod(actual.shape)
     counts = element_counts(data, element) if is_same_size else ()
     if not is_same_size or (len(counts) == len(actual.counts) and counts != actual.counts):
@@ -148,7 +146,8 @@ def returned_expectations(
             buffers = ", ".join(f"`{name}`" for name in after)
             raise RunError(f"{origin} returned `{key}`, but the buffers are {buffers}", function.place)
         try:
-            expectations[names[0]] = Expected(_aligned(native(np.asarray(value)), after[names[0]]), origin)
+            actual = after[names[0]]
+            expectations[names[0]] = Expected(_aligned(native(np.asarray(value), actual.element), actual), origin)
         except (DataError, ValueError, TypeError) as error:
             problem = error if isinstance(error, DataError) else f"is not an array: {error}"
             raise RunError(f"what {origin} returned for `{key}` {problem}", function.place) from error

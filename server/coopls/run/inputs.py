@@ -22,11 +22,11 @@ def describe(source: Stored) -> str:
     return "the list" if isinstance(source, Inline) else "the TEST_INPUT" if isinstance(source, bytes) else "the array"
 
 
-def read_stored(source: Stored, buffer_name: str) -> Numbers | bytes:
+def read_stored(source: Stored, plan: BufferPlan) -> Numbers | bytes:
     if isinstance(source, Inline):
         return _literals(source.numbers).reshape(source.shape)
-    data = read_file(source, buffer_name) if isinstance(source, File) else source
-    return data if isinstance(data, bytes) else native(np.asarray(data))
+    data = read_file(source, plan.name) if isinstance(source, File) else source
+    return data if isinstance(data, bytes) else native(np.asarray(data), plan.element)
 
 
 def _literals(numbers: list[Number]) -> Numbers:
@@ -49,7 +49,7 @@ def initial_contents(plan: BufferPlan, notes: list[str], counts: tuple[int, ...]
 
 
 def _loaded(plan: BufferPlan, source: Stored, notes: list[str]) -> Contents:
-    data = read_stored(source, plan.name)
+    data = read_stored(source, plan)
     if not (len(data) if isinstance(data, bytes) else data.size):
         raise DataError("is empty")
     if isinstance(data, bytes):

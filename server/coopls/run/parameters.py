@@ -109,6 +109,12 @@ class Parameters:
         for target, _, pointer in pointers:
             self.add_buffer(target, pointer.pointee, pointer.layout or NATURAL)
 
+    def value_names(self, name: str) -> list[str]:
+        """The members that `name` might mean. A bare `x` is a field, and never some vector's component."""
+        if "." in name:
+            return list(self.members)
+        return [path for path, slots in self.members.items() if len(path) <= len(slots[0].field) or path[-1] == "]"]
+
     @property
     def addresses(self) -> list[str]:
         """The `uint64_t` values, each of which may be given a buffer."""

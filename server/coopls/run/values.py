@@ -38,15 +38,17 @@ class Values:
 
     def read(self, settings: RunSettings, overrides: Mapping[str, Any]) -> None:
         for name, path, value in _entries("", ("values",), settings.table.get("values", {})):
-            if not settings.is_shared(path) or matches(name, self._parameters.members):
+            if not settings.is_shared(path) or matches(name, self._parameters.value_names(name)):
                 self.give(name, value, settings.location(path), settings.location(path, of_key=True))
         for name, _, value in _entries("", (), overrides):
             self.give(name, value, None, None)
 
     def give(self, name: str, value: Any, place: Location | None, key_place: Location | None = None) -> None:
-        if not matches(name, self._parameters.members) and matches(name, self._parameters.buffers):
+        if not matches(name, self._parameters.value_names(name)) and matches(name, self._parameters.buffers):
             raise fault(f"`{name}` is a buffer: give it under `buffers`, or with --buffer", key_place)
-        path = find(name, self._parameters.members, "uniform, push constant or specialization constant", key_place)
+        path = find(
+            name, self._parameters.value_names(name), "uniform, push constant or specialization constant", key_place
+        )
         slots = self._parameters.members[path]
         items = list(flatten(value))
         if not isinstance(value, list | tuple) and len({slot.field for slot in slots}) == 1:
@@ -135,8 +137,8 @@ class Values:
 
     def _lookup(self, name: str, place: Location | None) -> Fraction | float:
         members = self._parameters.members
-        if matches(name, members):
-            slots = members[find(name, members, "value", place)]
+        if matches(name, known := self._parameters.value_names(name)):
+            slots = members[find(name, known, "value", place)]
             if len(slots) > 1:
                 raise fault(f"`{name}` is not one number; name a part, such as `{slots[0].name}`", place)
             return self.formula(self.number(slots[0]), place)
