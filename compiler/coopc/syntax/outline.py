@@ -111,7 +111,7 @@ class Splitter:
         else:
             old = None
         while position < self.end and not (depth and self.ends_members(position, indents)):
-            if old and position > damage.end and (at := _member_at(old, position - damage.shift - origin)) is not None:
+            if old and position >= damage.end and (at := _member_at(old, position - damage.shift - origin)) is not None:
                 node.members += old.members[at:]
                 node.starts += [start + damage.shift for start in old.starts[at:]]
                 node.is_guessed |= old.is_guessed and any(member.is_guessed for member in old.members[at:])
@@ -194,6 +194,7 @@ class Splitter:
                 text == "," and is_enum_case and brackets <= 0 and not self.in_generic(angles, position)
             ):
                 return position, None, ""
+            before = texts[position - 2] if position - 1 > start else ""
             if text == "}":
                 return max(position - 1, start + 1), None, ""
             if text == "{":
@@ -205,11 +206,11 @@ class Splitter:
             elif text in ")]":
                 brackets -= 1
             elif text == "=":
-                has_value = has_value or (texts[position - 2] != "operator" and (angles <= 0 or brackets > 0))
+                has_value = has_value or (before != "operator" and (angles <= 0 or brackets > 0))
             elif text in "<>>":
                 angles += 1 if text == "<" else -len(text)
-            elif text != "," and brackets <= 0 and self.is_container_keyword(position - 1):
-                keyword = "enum" if text == "class" and texts[position - 2] == "enum" else text
+            elif text != "," and before != "using" and brackets <= 0 and self.is_container_keyword(position - 1):
+                keyword = "enum" if (before, text) == ("enum", "class") else text
         return position, None, ""
 
     def unopened_block(self, start: int, end: int) -> tuple[int, str] | None:
@@ -247,7 +248,7 @@ class Splitter:
         text = self.texts[position]
         if text in ("struct", "__subscript"):
             return True
-        if position + 1 >= self.end or (position > 0 and self.texts[position - 1] == "using"):
+        if position + 1 >= self.end:
             return False
         following = self.tokens[position + 1].kind
         return following in (NAME, "{") or (text, following) in (("enum", ":"), ("extension", "<"), ("class", "["))

@@ -6,8 +6,10 @@ in force, so a walk costs one look-up for each chunk that did not change.
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from coopc.source.files import Files, SourceFile
@@ -65,6 +67,10 @@ class _TooDeep(Exception):
 
 class _TooLarge(MacroError):
     pass
+
+
+def _is_active(open_conditionals: list[_Conditional]) -> bool:
+    return not open_conditionals or open_conditionals[-1].inactive_from is None
 
 
 def command_line(defines: tuple[tuple[str, str], ...]) -> list[Macro]:
@@ -137,34 +143,48 @@ class Preprocessed:
         lexed.update(source)
         self._open_paths.append(path)
         open_conditionals: list[_Conditional] = []
-        is_active = True
-        memo, earlier, pieces = self._memo, self._earlier_memo, self.pieces
-        for chunk in lexed.chunks:
-            if chunk.is_directive:
-                self._directive(chunk, open_conditionals, is_active)
-                is_active = not open_conditionals or open_conditionals[-1].inactive_from is None
-            elif is_active:
-                key = (chunk, self._version, self._unfinished)
-                piece = earlier.get(key)
-                if piece is None:
-                    piece, is_lasting = self._expand(chunk, chunk.tokens, len(self._unfinished) < _LONGEST_MACRO_USE)
-                    if is_lasting:
-                        memo[key] = piece
-                else:
-                    memo[key] = piece
-                pieces.append(piece)
-                self._unfinished = piece.unfinished
-                self._cost += piece.cost
-                if self._cost > MAX_TOKENS:
-                    message = f"the file has more than {MAX_TOKENS:,} tokens after expansion"
-                    raise _TooLarge((piece.tokens or chunk.tokens)[0], message)
+        for is_directive, chunks in groupby(lexed.chunks, attrgetter("is_directive")):
+            if is_directive:
+                for chunk in chunks:
+                    self._directive(chunk, open_conditionals)
+            elif _is_active(open_conditionals):
+                self._code(chunks)
         if self._unfinished:
-            pieces.append(self._expand(lexed.chunks[-1], [], more_follow=False)[0])
+            self.pieces.append(self._expand(lexed.chunks[-1], [], more_follow=False)[0])
             self._unfinished = ()
         for conditional in open_conditionals:
             self._report(conditional.directive, f"this `#{conditional.directive.text}` has no `#endif`")
         self._end_inactive(open_conditionals, Location(path, len(source.text), len(source.text)))
         self._open_paths.pop()
+
+    def _code(self, chunks: Iterable[Chunk]) -> None:
+        """Chunks with no directive between them. This loop is most of the cost of an edit in a long file."""
+        earlier: dict[Chunk, Piece] = self._earlier_memo.get(self._version, {})
+        known: dict[Chunk, Piece] = self._memo.setdefault(self._version, {})
+        for chunk in chunks:
+            piece = None if self._unfinished else earlier.get(chunk)
+            if piece:
+                known[chunk] = piece
+            else:
+                piece = self._new_piece(chunk, known)
+            self.pieces.append(piece)
+            self._unfinished = piece.unfinished
+            self._cost += piece.cost
+            if self._cost > MAX_TOKENS:
+                message = f"the file has more than {MAX_TOKENS:,} tokens after expansion"
+                raise _TooLarge((piece.tokens or chunk.tokens)[0], message)
+
+    def _new_piece(self, chunk: Chunk, known: dict[Chunk, Piece]) -> Piece:
+        key = (chunk, self._version, self._unfinished)
+        piece: Piece | None = self._earlier_memo.get(key)
+        is_lasting = True
+        if piece is None:
+            piece, is_lasting = self._expand(chunk, chunk.tokens, len(self._unfinished) < _LONGEST_MACRO_USE)
+        if is_lasting and self._unfinished:
+            self._memo[key] = piece
+        elif is_lasting:
+            known[chunk] = piece
+        return piece
 
     def _expand(self, chunk: Chunk, tokens: list[Token], more_follow: bool) -> tuple[Piece, bool]:
         """The piece, and whether it would be the same on another line."""
@@ -190,9 +210,10 @@ class Preprocessed:
     def _report(self, token: Token, message: str) -> None:
         self.problems.append(Problem(token, token, message))
 
-    def _directive(self, chunk: Chunk, open_conditionals: list[_Conditional], is_active: bool) -> None:
+    def _directive(self, chunk: Chunk, open_conditionals: list[_Conditional]) -> None:
         if len(chunk.tokens) < 2:
             return
+        is_active = _is_active(open_conditionals)
         name = chunk.tokens[1]
         try:
             if name.text in _CONDITIONALS:
@@ -217,7 +238,7 @@ class Preprocessed:
         elif not stack:
             raise MacroError(name, f"this `#{name.text}` has no `#if`")
         conditional = stack[-1]
-        if len(stack) == 1 or stack[-2].inactive_from is None:
+        if _is_active(stack[-2:-1]):
             self._end_inactive([conditional], Location(chunk.path, chunk.start, chunk.start))
         if name.text == "endif":
             stack.pop()
