@@ -186,6 +186,8 @@ def test_tensor_layouts(calls):
         "var sum = MatC(0.0);\n«discarded-result: coopMatMulAdd<float, false>(MatA(1.0h), MatB(1.0h), sum)»;",
         "TensorLayout<2, CoopMatClampMode.Constant> window;\n«discarded-result: window.Dimension(n, n)»;",
         "CoopVec<half, 8> v;\n«discarded-result: v.load(data, 0)»;",
+        "«discarded-result: MatC(1.0).MapElement((uint r, uint c, float x) => x * 2.0)»;",
+        "MatC(1.0).MapElement((uint r, uint c, float x) => { floats[r * 16 + c] = x; return x; });",
         "let unused = MatC.Load<ROWS>(floats, 0, 16);",
         "MatC.Load<ROWS>(floats, 0, 16).Store<ROWS>(floats, 256, 16);",
         "CoopVec<half, 8> v;\nv.matMulAccum(v, F16, data, 0, F16, CoopVecMatrixLayout.RowMajor, false, 16);",

@@ -6,6 +6,12 @@ from support.mistakes import fixed, kernel, reports
 
 TILE = "groupshared half tile[256];\n"
 PRODUCT = "let y = coopVecMatMul<half, 16>(CoopVec<half, 12>(1.0h), F16, data, 0, F16, {});"
+PITCHED = """
+static const uint Pitch = {};
+groupshared half tile[16 * Pitch];
+---
+let a = MatA.Load<ROWS>(tile, 0, Pitch);
+"""
 SHAPES = """
 typealias A = CoopMat<half, MemoryScope.{scope}, {m}, {k}, CoopMatMatrixUse.MatrixA>;
 typealias B = CoopMat<half, MemoryScope.{scope}, {k}, {n}, CoopMatMatrixUse.MatrixB>;
@@ -30,6 +36,7 @@ CASES = {
     "metal-shape": case(shapes(16, 16, 16), shapes(8, 8, 8), targets=["metal"]),
     "scope": case(shapes(16, 16, 16, scope="Device"), shapes(16, 16, 16)),
     "aligned-stride": case("let a = MatA.Load<ROWS>(halves, 0, 16 + 1);", "let a = MatA.Load<ROWS>(halves, 0, 24);"),
+    "named-pitch": case(PITCHED.format("16 + 1"), PITCHED.format("24")),
     "short-stride": case("MatC(1.0).Store<ROWS>(floats, 0, 4);", "MatC(1.0).Store<ROWS>(floats, 0, 16);"),
     "product-stride": case(
         PRODUCT.format("CoopVecMatrixLayout.RowMajor, false, 12"),

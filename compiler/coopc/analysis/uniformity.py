@@ -13,7 +13,17 @@ from typing import NamedTuple
 
 from coopc.analysis.launch import Launch
 from coopc.analysis.sites import Guard
-from coopc.analysis.terms import ARITHMETIC, COMPARISONS, DIVISIONS, LANE_DATA, REMAINDERS, THREAD, Term, compute
+from coopc.analysis.terms import (
+    ARITHMETIC,
+    BROKEN,
+    COMPARISONS,
+    DIVISIONS,
+    LANE_DATA,
+    REMAINDERS,
+    THREAD,
+    Term,
+    compute,
+)
 from coopc.ir.types import BOOL, INT64, Scope, Type
 from coopc.source.spans import Span
 
@@ -90,7 +100,7 @@ class Uniformity:
         self._spreads: dict[Term, _Spread] = {}
 
     def variation(self, term: Term) -> Variation:
-        if THREAD not in term.atoms and LANE_DATA not in term.atoms:
+        if BROKEN in term.atoms or (THREAD not in term.atoms and LANE_DATA not in term.atoms):
             return UNIFORM
         return self._vary(self._spread(term))
 
@@ -176,9 +186,9 @@ class Uniformity:
 
     def _arithmetic(self, term: Term, parts: list[_Spread]) -> _Spread:
         code = term.code
-        division = next((part.division for part in parts if part.division), None)
-        if term.payload and len(parts[0].table) > 1:
-            division = division or term.payload
+        # A division is to blame only while it is the sole reason why lanes differ.
+        sources = [part.division for part in parts if self._of_table(part.table).within_subgroups]
+        division = sources[0] if sources and all(sources) else term.payload
         if not any(part.modulus for part in parts):
             table = _tabulate(code, term.type, *(part.table for part in parts))
             return _Spread(table, division=division) if table else _unknown()

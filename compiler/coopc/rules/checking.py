@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from coopc.analysis.calls import call_chain
 from coopc.analysis.launch import Launch
 from coopc.devices.profile import DeviceProfile
 from coopc.devices.subgroups import subgroup_width
+from coopc.ir.call_graph import call_chain
 from coopc.ir.nodes import IrDatabase, Kernel
 from coopc.ir.types import MatrixUse
 from coopc.rules.engine import Found, static_findings, value_findings
@@ -27,6 +27,7 @@ _MAX_NOTES = 24
 
 # A driver may well accept these, though the device does not promise to.
 _FORCEABLE = ("device-matrix", "device-vector", "device-workgroup-shape")
+_ADJUSTABLE = ("device-", "optix-", "cuda-", "lowered-", "hlsl-", "metal-")
 
 
 def check_kernels(
@@ -59,6 +60,11 @@ def device_diagnostics(facts: KernelFacts, profile: DeviceProfile) -> list[Diagn
 def can_force(refusal: Diagnostic) -> bool:
     """Whether it is only an unlisted shape or type, as against a missing feature or an exceeded limit."""
     return refusal.code.startswith(_FORCEABLE)
+
+
+def is_adjustable(found: Diagnostic) -> bool:
+    """Whether settings and comments may change its level: not for an error that leaves no valid module to emit."""
+    return found.severity != "error" or found.code.startswith(_ADJUSTABLE)
 
 
 def diagnostic(found: Found, editor: Editor | None = None) -> Diagnostic:

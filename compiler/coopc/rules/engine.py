@@ -11,13 +11,13 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from coopc.analysis.calls import call_chain, callers
 from coopc.analysis.launch import Launch
 from coopc.analysis.needs import leaf_types, typed_places
 from coopc.analysis.ordering import ordering
 from coopc.analysis.sites import Guard
 from coopc.analysis.terms import Substitution, Term
 from coopc.analysis.tracing import bind_parameters, trace
+from coopc.ir.call_graph import call_chain, callers
 from coopc.ir.nodes import Function, FunctionKey, Global, IrDatabase, Kernel, operations
 from coopc.ir.types import Type
 from coopc.queries import query

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from coopc.analysis.calls import callers
 from coopc.analysis.footprints import MATRIX_ACCESSES, element_size, moved_type
+from coopc.ir.call_graph import callers
 from coopc.ir.nodes import Function, FunctionKey, IrDatabase, Op, operations
 from coopc.ir.types import CoopMatrix, Interpretation, MatrixLayout, Scope
 from coopc.rules.operands import memory_layout, number

@@ -5,18 +5,19 @@ import re
 from coopc.analysis.footprints import MATRIX_ACCESSES, Footprint, footprint, moved_type
 from coopc.analysis.meanings import components_per_lane
 from coopc.analysis.sites import Site
-from coopc.analysis.terms import Substitution
+from coopc.analysis.terms import UNKNOWN, Substitution
 from coopc.analysis.tracing import indexed_matrix
 from coopc.ir.nodes import Constant
 from coopc.ir.types import CoopMatrix, CoopVector, MatrixLayout, Scope
-from coopc.rules.fixes import Proposal, set_argument
+from coopc.rules.fixes import Editor, Proposal, set_argument
 from coopc.rules.operands import number
 from coopc.rules.rule import Finding, RuleSet
 from coopc.rules.scene import Scene, circumstances
-from coopc.source.diagnostics import Note
+from coopc.source.diagnostics import Edit, Fix, Note
 
 RULES = RuleSet()
 
+_DECLARATOR_TOKENS = 64
 _TIMES_SIZEOF = re.compile(r"(?:\* ?sizeof ?\([^()]*\)\)?$)|(?:^sizeof ?\([^()]*\) ?\*)")
 
 
@@ -25,11 +26,28 @@ def line_noun(site: Site) -> str:
 
 
 def set_stride(site: Site, area: Footprint, stride_bytes: int) -> Proposal | None:
-    """Only for a constant stride, and only if the tile would still fit its array."""
+    """For a constant stride, if the tile will fit its array."""
+    op, stride = site.op, -(-stride_bytes // area.unit)
     start, end = area.start.value, area.end.value
-    fits = end is None or (start is not None and start + (area.lines - 1) * stride_bytes + area.length <= end)
-    is_constant = isinstance(site.op["stride"], Constant)
-    return set_argument(site.op, "stride", -(-stride_bytes // area.unit)) if fits and is_constant else None
+    fits = area.end is UNKNOWN or (
+        start is not None and end is not None and start + (area.lines - 1) * stride_bytes + area.length <= end
+    )
+    in_place = set_argument(op, "stride", stride) if fits else None
+    array = area.root if area.root and area.root.type.space == "Workgroup" else None
+
+    def fix(editor: Editor) -> Fix | None:
+        # The named pitch of a groupshared tile also serves the code that fills it, and often sizes the array.
+        name, definition = (
+            editor.db.source_text(op.span_of("stride")),
+            editor.db.constant_initialiser(op.span_of("stride")),
+        )
+        if array is None or definition is None:
+            return in_place(editor) if in_place else None
+        declaration = editor.db.source_text(array.span._replace(last=array.span.last + _DECLARATOR_TOKENS))
+        is_safe = fits or name in re.findall(r"\w+", declaration.partition(";")[0])
+        return Fix(f"Set `{name}` to {stride}", (Edit(definition, str(stride)),)) if is_safe else None
+
+    return fix if isinstance(op["stride"], Constant) else None
 
 
 @RULES.site("stride-too-small", "warning", "matrix_load matrix_store")
@@ -102,7 +120,7 @@ def _groupshared_overrun(site: Site, scene: Scene) -> Finding | None:
     ```
     """
     op, area = site.op, footprint(site)
-    if area is None or area.root is None or area.end.code == "unknown":
+    if area is None or area.root is None or area.end is UNKNOWN:
         return None
     for witness in scene.witnesses(site.guards, area.start, area.stride, area.end, is_strict=True):
         start, stride, end = map(witness.value, (area.start, area.stride, area.end))

@@ -2,9 +2,11 @@
 
 import re
 
+from coopc.ir.call_graph import callers
 from coopc.ir.layout import round_up
-from coopc.ir.nodes import Op, Return, child_blocks, operations
-from coopc.ir.types import CoopVector
+from coopc.ir.nodes import FunctionKey, IrDatabase, Op, Return, child_blocks, operations
+from coopc.ir.types import CoopVector, Pointer
+from coopc.queries import query
 from coopc.rules.fixes import Editor, Proposal, set_argument
 from coopc.rules.operands import interpretation, number, product_line_bytes, type_of
 from coopc.rules.rule import Code, Finding, RuleSet
@@ -38,16 +40,33 @@ def _discarded_result(op: Op, code: Code) -> Finding | None:
         return None
     if any(op in other.operands for other in operations(code.function.body)) or _is_returned(op, code):
         return None
+    if op.callee and any(_writes_memory(code.db, key) for key in callers(code.db, op.callee)):
+        return None
     text = code.db.source_text(op.span_of("c") if op.code == "matrix_mul_add" else op.span)
     match = re.fullmatch(f"({_LVALUE})", text) if op.code == "matrix_mul_add" else _METHOD_CALL.match(text)
-    declared = [each.name for each in code.function.variables]
-    declared += [each.name for each in code.function.parameters if each.type is not op.type]
     is_same_type = op.code.startswith(("matrix_load", "vector_load")) or op.type in [x.type for x in op.operands]
-    if not (match and match[2] in declared and is_same_type):
+    if not (match and is_same_type and _is_variable(match[2], code.db.source_text(statement._replace(first=0)))):
         return Finding(op.span, "the result of this call is discarded, and the call changes nothing; assign it")
     message = f"the result of this call is discarded, so `{match[1]}` keeps its old value; assign it"
     fix = Fix(f"Assign the result to `{match[1]}`", (Edit(op.span, f"{match[1]} = ", "before"),))
     return Finding(op.span, message, fix=lambda editor: fix)
+
+
+def _is_variable(name: str, function_so_far: str) -> bool:
+    """Lowering has replaced a variable that is never assigned by its value, so only the text still shows it."""
+    declarations = re.findall(rf"([^;{{}}(]*(?:\w |> ?)){name} ?[=;\[,:)]", function_so_far)
+    return bool(declarations) and not re.search(r"\b(let|const|return|typealias|typedef)\b", declarations[-1])
+
+
+@query
+def _writes_memory(db: IrDatabase, key: FunctionKey) -> bool:
+    """A map function may be there for its stores alone."""
+    for op in operations(db.function(key).body):
+        target = op.operands[0].type if op.code == "store" else None
+        is_local = isinstance(target, Pointer) and target.space == "Function"
+        if not is_local and ("store" in op.code or op.code.startswith(("atomic", "printf", "spirv_asm", "unknown"))):
+            return True
+    return False
 
 
 def _is_returned(op: Op, code: Code) -> bool:

@@ -200,11 +200,12 @@ def _reduce_odd_size(op: Op, code: Code) -> Finding | None:
 def _use_change(op: Op, code: Code) -> Finding | None:
     """An A or B matrix is converted to another use.
 
-    A use can change only from accumulator to A or B. For anything else, store the matrix and load it again.
+    A use can change only from accumulator to A or B. For anything else, store the matrix and load it again. A
+    change between A and B is only a warning, because slangc lets it through.
 
     ```
     let first = {{MatA|MatC}}.Load<CoopMatMatrixLayout.RowMajor>(data, 0, 16);
-    let second = MatB(first);
+    let second = MatC(first);
     ```
     """
     source, result = op.operands[0].type, op.type
@@ -216,7 +217,7 @@ def _use_change(op: Op, code: Code) -> Finding | None:
         f"a `{source.use.name}` cannot become a `{result.use.name}`, as only an accumulator can change its use; "
         "store it and load it again"
     )
-    return Finding(op.span, message)
+    return Finding(op.span, message, severity=None if result.use is MatrixUse.MatrixAccumulator else "warning")
 
 
 @RULES.operation("saturate-float", "warning", "matrix_mul_add", "VUID-RuntimeSpirv-OpCooperativeMatrixMulAddKHR-10060")
