@@ -14,7 +14,7 @@ class Configuration(NamedTuple):
 
     flags: Overrides
     defaults: Overrides
-    run_on: str | None
+    run_on: str | int | None
 
 
 def read_configuration(sections: object, folder: str) -> Configuration:
@@ -39,7 +39,8 @@ def read_configuration(sections: object, folder: str) -> Configuration:
         defines=tuple((name.strip(), value if equals else "1") for name, equals, value in macros),
         include_paths=tuple(from_folder(path) for path in strings(slang, "additionalSearchPaths")),
     )
-    return Configuration(flags, defaults, next(iter(strings(ours, "runOn")), None))
+    on = next(iter(strings(ours, "runOn")), None)
+    return Configuration(flags, defaults, int(on) if on and on.isdecimal() else on)
 
 
 def _member(section: object, key: str) -> object:

@@ -1,7 +1,6 @@
 """Keeps each open file's diagnostics current, and publishes them only when they are."""
 
 import logging
-import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,12 +9,15 @@ from lsprotocol import types
 
 from coopc.queries import Cancelled
 from coopc.source.diagnostics import Range, Report
+from coopc.source.spans import Location
 from coopls.lsp.documents import Document
 from coopls.lsp.reports import Examination, examine, failed_examination
 from coopls.lsp.session import Session, is_within
+from coopls.settings import CONFIG_NAME
 
 logger = logging.getLogger(__name__)
 
+_READ_BY_SETTINGS = (CONFIG_NAME, ".json", ".py", ".npy", ".bin", ".safetensors")
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -43,7 +45,9 @@ class Diagnostics:
         self._open: dict[str, _OpenFile] = {}
         self._unpublished: set[str] = set()
         self._is_held = False
-        self.listeners: list[Callable[[Document, Examination], None]] = []
+        self.check_listeners: list[Callable[[Examination], None]] = []
+        self.publication_listeners: list[Callable[[Document], None]] = []  # for open files only
+        server.settings_listeners.append(self._settings_changed)
 
     def opened(self, path: str) -> None:
         self._open.setdefault(path, _OpenFile())
@@ -58,7 +62,7 @@ class Diagnostics:
 
     def changed(self, paths: Collection[str]) -> None:
         """Check again whatever reads these files, or any file in these folders."""
-        changes_settings = any(os.path.basename(path) == "coopls.toml" or path.endswith(".json") for path in paths)
+        changes_settings = any(path.endswith(_READ_BY_SETTINGS) for path in paths)
         # The changed files themselves come last, and so are checked first.
         for root in sorted(self._open, key=paths.__contains__):
             dependencies = self._open[root].examination.dependencies | {root}
@@ -68,10 +72,10 @@ class Diagnostics:
                 self._invalidate(root, drops_findings=False)
 
     def hold(self) -> None:
-        """Check nothing until `settings_changed`, so that no error shows for want of a search path."""
+        """Check nothing until the settings arrive, so that no error shows for want of a search path."""
         self._is_held = True
 
-    def settings_changed(self) -> None:
+    def _settings_changed(self) -> None:
         self._is_held = False
         for root in self._open:
             self._invalidate(root, drops_findings=False)
@@ -93,6 +97,12 @@ class Diagnostics:
         for root in self._stale_sources(path):
             self._examine(root)
         return self._reports(path)
+
+    def inactive_ranges(self, path: str) -> list[Location]:
+        """What every open file that includes `path` leaves out of it, or else what it leaves out itself."""
+        examinations = [file.examination for file in self._open.values() if path in file.examination.included]
+        first, *others = examinations or [self._open[path].examination]
+        return [at for at in first.inactive if at.path == path and all(at in other.inactive for other in others)]
 
     def convert(self, report: Report) -> types.Diagnostic:
         related = [types.DiagnosticRelatedInformation(self._location(note), note.message) for note in report.related]
@@ -123,8 +133,6 @@ class Diagnostics:
         if self._open[root].is_stale:
             self._examine(root)
         self._publish()
-        for listener in self.listeners:
-            listener(self._server.document(root), self._open[root].examination)
 
     def _examine(self, root: str) -> None:
         file = self._open[root]
@@ -135,10 +143,11 @@ class Diagnostics:
         except Exception as error:
             logger.exception("Internal error while checking %s", root)
             examination = failed_examination(root, error, file.examination)
-        self._unpublished |= (examination.included ^ file.examination.included) & self._open.keys()
         file.examination = examination
         file.is_stale = False
         self._mark_unpublished(root, file)
+        for listener in self.check_listeners:
+            listener(examination)
 
     def _mark_unpublished(self, root: str, file: _OpenFile) -> None:
         self._unpublished.update([root], (report.file for report in file.reports))
@@ -173,3 +182,5 @@ class Diagnostics:
                     self._server.positions.uri(path), diagnostics, self._server.versions.get(path)
                 )
             )
+            for listener in self.publication_listeners if path in self._open else ():
+                listener(self._server.document(path))

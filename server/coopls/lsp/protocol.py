@@ -34,4 +34,6 @@ class ScheduledProtocol(LanguageServerProtocol):
         if isinstance(message, types.CancelNotification):
             self.scheduler.cancel(message.params.id)
         request_id = getattr(message, "id", None) if method else None
-        self.scheduler.submit(Task(partial(super().handle_message, message), request_id, method in _TEXT_SYNCHRONISATION))
+        self.scheduler.submit(
+            Task(partial(super().handle_message, message), request_id, method in _TEXT_SYNCHRONISATION)
+        )

@@ -1,10 +1,17 @@
 """What checking one open file finds, in it and in the files that it reads."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from coopc.source.diagnostics import Report, Severity
+from coopc.ir.database import CompilerDatabase, entry_kernels
+from coopc.source.diagnostics import RelatedRange, Report
+from coopc.source.spans import Location
+from coopc.syntax import ast
 from coopls.lsp.documents import Document
+from coopls.settings.validation import INVALID_SETTING
+
+_MOST_LINKED_ERRORS = 10
 
 
 @dataclass(frozen=True)
@@ -14,14 +21,31 @@ class Examination:
     reports: list[Report] = field(default_factory=list)
     dependencies: frozenset[str] = frozenset()
     included: frozenset[str] = frozenset()
+    inactive: list[Location] = field(default_factory=list)
 
 
 def examine(document: Document) -> Examination:
-    workspace, settings, db = document.workspace, document.settings, document.db
-    reports = [_at_top(document.path, "warning", "invalid-setting", problem) for problem in settings.problems]
-    reports += workspace.reports(db, settings.diagnostics, settings.options)
-    reports += workspace.check(document.path, settings.options)
-    return Examination(reports, frozenset(db.dependencies()))
+    workspace, settings, path = document.workspace, document.settings, document.path
+    reports = [
+        Report(path, 1, 1, 1, 1, "warning", INVALID_SETTING, f"In the editor's settings: {problem}")
+        for problem in settings.problems
+    ]
+    if not document.is_shader:
+        # Settings have no spans, so a database that has read nothing can place them.
+        empty = CompilerDatabase(workspace.files, path, (), ())
+        return Examination(reports + workspace.reports(empty, settings.diagnostics, settings.options))
+    found = workspace.check(path, settings.options)
+    db, diagnostics = document.db, settings.diagnostics
+    if any("run" in layer.table for layer in settings.layers) and all(report.severity != "error" for report in found):
+        from coopls.run.names import name_diagnostics  # most shaders have no run settings
+
+        diagnostics = diagnostics + name_diagnostics(settings, entry_kernels(db))
+    reports += workspace.reports(db, diagnostics, settings.options) + found
+    unit = db.unit(path)
+    included = frozenset(include.path for include in unit.includes) - {path}
+    return Examination(
+        [*reports, *_pointers(document, found)], frozenset(db.dependencies()), included, unit.inactive_ranges
+    )
 
 
 def failed_examination(path: str, error: Exception, previous: Examination) -> Examination:
@@ -29,8 +53,42 @@ def failed_examination(path: str, error: Exception, previous: Examination) -> Ex
         f"coopls could not check {os.path.basename(path)} because of a fault of its own "
         f"({type(error).__name__}: {error}). The server's log has the details."
     )
-    return Examination([_at_top(path, "information", "internal-error", message)], previous.dependencies)
+    return Examination([Report(path, 1, 1, 1, 1, "information", "internal-error", message)], previous.dependencies)
 
 
-def _at_top(path: str, severity: Severity, code: str, message: str) -> Report:
-    return Report(path, 1, 1, 1, 1, severity, code, message)
+def _pointers(document: Document, reports: list[Report]) -> Iterator[Report]:
+    """A file whose errors all lie elsewhere would look clean, so the line that brings each other file in gets one."""
+    errors: dict[str, list[Report]] = {}
+    for report in reports:
+        if report.severity == "error" and report.file != document.path:
+            errors.setdefault(report.file, []).append(report)
+    for path, (first, *others) in errors.items():
+        more = f" (and {len(others)} more)" if others else ""
+        message = f"In {os.path.basename(path)}:{first.line}: {first.message}{more}"
+        related = tuple(
+            RelatedRange(path, each.line, each.column, each.end_line, each.end_column, each.message)
+            for each in errors[path][:_MOST_LINKED_ERRORS]
+        )
+        entrance = document.workspace.files.range(_entrance(document, path))
+        yield Report(**vars(entrance), severity="error", code=first.code, message=message, related=related)
+
+
+def _entrance(document: Document, path: str) -> Location:
+    """The `#include` or `import` in the document through which `path` is read."""
+    unit = document.db.unit(document.path)
+    # Taking each file's first inclusion leads up to the document, even among files that include each other.
+    first_inclusions = {include.path: include.name for include in reversed(unit.includes)}
+    while path in first_inclusions and path != document.path:
+        place = first_inclusions[path]
+        if place.path == document.path:
+            return place
+        path = place.path
+    stem = os.path.splitext(os.path.basename(path))[0].replace("-", "_")
+    links = [
+        (stem not in link.path.replace("-", "_"), unit.locate(item.tokens, link.name.first, link.name.last))
+        for item in unit.items
+        if isinstance(link := item.decl, ast.ModuleDecl) and link.kind != "module"
+    ]
+    return min(
+        (link for link in links if link[1].path == document.path), default=(True, Location(document.path, 0, 0))
+    )[1]

@@ -25,7 +25,7 @@ def serve() -> None:
     _import_protocol_types()
     server = _assemble()
     gc.freeze()
-    server.run(incoming, outgoing)
+    server.serve(incoming, outgoing)
 
 
 def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -48,12 +48,18 @@ def _import_protocol_types() -> None:
 
 
 def _assemble() -> "Session":
-    from coopls.lsp import features, synchronisation
+    from coopls.lsp import actions, disassembly, features, panel, running, status, synchronisation
     from coopls.lsp.diagnostics import Diagnostics
     from coopls.lsp.session import Session
 
     server = Session()
     diagnostics = Diagnostics(server)
+    runs = running.Runs(server, diagnostics)
     synchronisation.register(server, diagnostics)
+    status.register(server, diagnostics)
+    actions.register(server, diagnostics, runs)
+    running.register(server, runs)
+    panel.register(server, runs)
+    disassembly.register(server)
     features.register(server)
     return server

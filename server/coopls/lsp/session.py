@@ -1,5 +1,6 @@
 """The state of one connection, and the ways to answer its requests. Every handler runs on the compiler's thread."""
 
+import asyncio
 import logging
 import os
 import threading
@@ -13,7 +14,9 @@ from pygls.capabilities import get_capability
 from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcRequestCancelled
 from pygls.lsp.server import LanguageServer
 
+from coopc.devices.profile import DeviceProfile
 from coopc.queries import Cancelled
+from coopls import run
 from coopls.lsp.configuration import Configuration, read_configuration
 from coopls.lsp.documents import CancellableWorkspace, Document
 from coopls.lsp.positions import Positions
@@ -49,9 +52,11 @@ class Session(LanguageServer):
         self.positions = Positions(self.compiler.files)
         self.versions: dict[str, int] = {}  # of each open file, by path
         self.editor_settings: dict[str | None, object] = {}  # by workspace folder, and under None for other files
+        self.settings_listeners: list[Callable[[], None]] = []
         self.is_trusted = False
+        self._local_profiles: asyncio.Future[list[DeviceProfile]] | None = None
 
-    def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+    def serve(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
         def read() -> None:
             io_.run(threading.Event(), incoming, self.protocol, logger)
             self.scheduler.stop()
@@ -104,13 +109,39 @@ class Session(LanguageServer):
         """Whether the client declared a capability, such as `workspace.configuration`."""
         return bool(get_capability(self.client_capabilities, capability))
 
+    @property
+    def has_own_client(self) -> bool:
+        """Whether the client is coopls's VS Code extension, which takes notifications that LSP does not have."""
+        experimental = self.client_capabilities.experimental
+        return isinstance(experimental, dict) and experimental.get("coopls") is True
+
+    def document_at(self, uri: str) -> Document:
+        """The file that a command names, open or not."""
+        path = self.positions.path(uri)
+        if self.compiler.files.find(path) is None:
+            raise Refusal(f"{os.path.basename(path)} is not open, and cannot be read")
+        return self.document(path)
+
     def document(self, path: str) -> Document:
         """Any file, open or not. Raises `OSError` if it cannot be read."""
         return Document(self.compiler, self.positions, self.compiler.files.read(path), lambda: self.settings(path))
 
     def settings(self, path: str) -> Settings:
-        configuration = self.configuration(path)
-        return resolve(self.compiler.files, path, flags=configuration.flags, defaults=configuration.defaults)
+        files, (flags, defaults, _) = self.compiler.files, self.configuration(path)
+        local = self._local_profiles.result if self._local_profiles and self._local_profiles.done() else None
+        settings = resolve(files, path, flags, defaults, local)
+        if flags.variant and flags.variant not in settings.variants:
+            # The editor's choice holds for the whole workspace, where only some files have that variant.
+            settings = resolve(files, path, flags._replace(variant=None), defaults, local)
+        if "local" in settings.device_names and self._local_profiles is None:
+            # A driver may take seconds to answer, so files are checked without it meanwhile.
+            self._local_profiles = asyncio.get_running_loop().run_in_executor(None, lambda: run.local_profiles())
+            self._local_profiles.add_done_callback(lambda _: self.settings_changed())
+        return settings
+
+    def settings_changed(self) -> None:
+        for listener in self.settings_listeners:
+            listener()
 
     def configuration(self, path: str) -> Configuration:
         folder = max((folder for folder in self.folders() if is_within(path, folder)), key=len, default=None)

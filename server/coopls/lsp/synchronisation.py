@@ -9,7 +9,6 @@ from pygls.exceptions import JsonRpcException
 
 from coopls.lsp.configuration import SECTIONS
 from coopls.lsp.diagnostics import Diagnostics
-from coopls.lsp.documents import Document
 from coopls.lsp.reports import Examination
 from coopls.lsp.session import Session, is_within
 
@@ -77,7 +76,7 @@ def _follow_settings(server: Session, diagnostics: Diagnostics) -> None:
             _ask_for_settings(server, diagnostics)
         else:
             server.editor_settings = {None: params.settings}
-            diagnostics.settings_changed()
+            server.settings_changed()
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def did_change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
@@ -86,7 +85,7 @@ def _follow_settings(server: Session, diagnostics: Diagnostics) -> None:
 
 def _ask_for_settings(server: Session, diagnostics: Diagnostics) -> None:
     if not server.supports("workspace.configuration"):
-        diagnostics.settings_changed()
+        server.settings_changed()
         return
     folders = [None, *server.folders()]
     items = [
@@ -95,14 +94,14 @@ def _ask_for_settings(server: Session, diagnostics: Diagnostics) -> None:
         for section in SECTIONS
     ]
     diagnostics.hold()
-    timeout = asyncio.get_running_loop().call_later(_SECONDS_TO_WAIT_FOR_SETTINGS, diagnostics.settings_changed)
+    timeout = asyncio.get_running_loop().call_later(_SECONDS_TO_WAIT_FOR_SETTINGS, server.settings_changed)
 
     def receive(answer: Any) -> None:
         timeout.cancel()
         if not answer.cancelled() and not isinstance(answer.exception(), JsonRpcException):
             values = iter(answer.result() or ())
             server.editor_settings = {folder: {name: next(values, None) for name in SECTIONS} for folder in folders}
-        diagnostics.settings_changed()
+        server.settings_changed()
 
     server.workspace_configuration(types.ConfigurationParams(items)).add_done_callback(receive)
 
@@ -115,7 +114,7 @@ def _follow_disk(server: Session, diagnostics: Diagnostics) -> None:
         paths = {server.positions.path(change.uri) for change in params.changes}
         diagnostics.changed(paths - server.versions.keys())
 
-    def watch_outside_workspace(document: Document, examination: Examination) -> None:
+    def watch_outside_workspace(examination: Examination) -> None:
         if not server.supports("workspace.did_change_watched_files.relative_pattern_support"):
             return
         for folder in {os.path.dirname(path) for path in examination.dependencies} - seen_folders:
@@ -124,7 +123,7 @@ def _follow_disk(server: Session, diagnostics: Diagnostics) -> None:
                 if not any(is_within(folder, root) for root in server.folders()):
                     _watch(server, folder, types.RelativePattern(server.positions.uri(folder), "*"))
 
-    diagnostics.listeners.append(watch_outside_workspace)
+    diagnostics.check_listeners.append(watch_outside_workspace)
 
 
 def _watch(server: Session, name: str, pattern: types.GlobPattern) -> None:

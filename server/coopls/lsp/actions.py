@@ -1,0 +1,70 @@
+"""Code actions and code lenses."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lsprotocol import types
+
+from coopls.lsp.diagnostics import Diagnostics
+from coopls.lsp.disassembly import SHOW_SPIRV
+from coopls.lsp.documents import Document
+from coopls.lsp.entry_points import entry_points
+from coopls.lsp.running import RUN, WRITE_RUN_SETTINGS, Runs
+from coopls.lsp.session import Session
+
+_QUICK_FIX, _REWRITE = types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite
+
+
+def register(server: Session, diagnostics: Diagnostics, runs: Runs) -> None:
+    def quick_fixes(document: Document, selection: types.Range) -> Iterator[types.CodeAction]:
+        for report in diagnostics.current_reports(document.path):
+            if report.line - 1 <= selection.end.line and selection.start.line <= report.end_line - 1:
+                for fix in report.fixes:
+                    yield types.CodeAction(
+                        title=fix.title,
+                        kind=_QUICK_FIX,
+                        diagnostics=[diagnostics.convert(report)],
+                        is_preferred=len(report.fixes) == 1,
+                        edit=server.positions.workspace_edit(fix.replacements),
+                    )
+
+    def kernel_actions(document: Document, selection: types.Range) -> Iterator[types.CodeAction]:
+        for name, header in entry_points(document):
+            if header.start.line <= selection.end.line and selection.start.line <= header.end.line:
+                commands = {}
+                if runs.may_assume(document, name):
+                    commands[WRITE_RUN_SETTINGS] = "Write the assumed run settings into the file"
+                if not server.supports("text_document.code_lens"):
+                    commands |= {RUN: f"Run {name}", SHOW_SPIRV: "Show SPIR-V"}
+                for command, title in commands.items():
+                    arguments = [server.positions.uri(document.path), name]
+                    yield types.CodeAction(title, _REWRITE, command=types.Command(title, command, arguments=arguments))
+
+    @server.document_request(
+        types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([_QUICK_FIX, _REWRITE]), in_toml=True
+    )
+    def code_actions(document: Document, params: types.CodeActionParams) -> list[types.CodeAction]:
+        def is_wanted(kind: str) -> bool:
+            return not params.context.only or any(f"{kind}.".startswith(f"{only}.") for only in params.context.only)
+
+        actions = list(quick_fixes(document, params.range)) if is_wanted(_QUICK_FIX.value) else []
+        if is_wanted(_REWRITE.value) and document.is_shader:
+            actions += kernel_actions(document, params.range)
+        return actions
+
+    @server.document_request(types.TEXT_DOCUMENT_CODE_LENS)
+    def code_lenses(document: Document, params: types.CodeLensParams) -> list[types.CodeLens]:
+        titles = {RUN: "$(play) Run" if server.has_own_client else "Run", SHOW_SPIRV: "Show SPIR-V"}
+        return [
+            types.CodeLens(
+                types.Range(header.start, header.start),
+                types.Command(title, command, arguments=[params.text_document.uri, name]),
+            )
+            for name, header in entry_points(document)
+            for command, title in titles.items()
+        ]
+
+    @server.request("coopls/entryPoints")
+    def list_entry_points(params: dict[str, Any]) -> list[dict[str, object]]:
+        found = entry_points(server.document_at(params["uri"]))
+        return [{"name": name, "line": header.start.line} for name, header in found]

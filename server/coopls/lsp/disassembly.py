@@ -1,0 +1,57 @@
+"""Show SPIR-V."""
+
+import os
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypedDict
+
+from lsprotocol import types
+
+from coopls.lsp.documents import Document
+from coopls.lsp.session import Refusal, Session
+
+SHOW_SPIRV = "coopls.showSpirv"
+
+
+class Listing(TypedDict):
+    """Each origin ties a line of `text` to the line of source that it comes from. Both count from 0."""
+
+    text: str
+    origins: list[dict[str, object]]
+    error: str | None
+
+
+def register(server: Session) -> None:
+    scratch = cache(lambda: tempfile.TemporaryDirectory(prefix="coopls-"))
+
+    @server.request("coopls/disassemble")
+    def disassemble(params: dict[str, Any]) -> Listing:
+        return _listing(server.document_at(params["uri"]))
+
+    @server.command(SHOW_SPIRV)
+    def show_spirv(*arguments: str) -> None:
+        """For editors that can only show files."""
+        document = server.document_at(arguments[0])
+        listing = _listing(document)
+        if listing["error"]:
+            raise Refusal(listing["error"])
+        path = Path(scratch().name, Path(document.path).stem.replace(":", "-") + ".spvasm")
+        path.write_text(listing["text"], encoding="utf-8")
+        server.window_show_document(types.ShowDocumentParams(path.as_uri(), take_focus=True))
+
+
+def _listing(document: Document) -> Listing:
+    from coopc.spirv.disassembler import disassemble
+
+    # A target or a device that refuses the kernel is no reason to hide its SPIR-V.
+    options = replace(document.options, targets=("vulkan",), devices=())
+    compilation = document.workspace.compile(document.path, options, debug_lines=True)
+    if compilation.spirv is None:
+        first = next(report for report in compilation.reports if report.severity == "error")
+        return Listing(text="", origins=[], error=f"{os.path.basename(first.file)}:{first.line}: {first.message}")
+    text, lines = disassemble(compilation.spirv)
+    uri = cache(document.positions.uri)
+    origins = [{"line": line, "uri": uri(path), "sourceLine": number - 1} for line, (path, number) in lines.items()]
+    return Listing(text=text, origins=origins, error=None)

@@ -1,0 +1,135 @@
+"""Runs kernels on other threads, so that the compiler's thread goes on answering."""
+
+from __future__ import annotations
+
+import asyncio
+import atexit
+import threading
+from collections.abc import Awaitable, Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+from uuid import uuid4
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcRequestCancelled
+
+from coopls import run
+from coopls.lsp.diagnostics import Diagnostics
+from coopls.lsp.documents import Document
+from coopls.lsp.entry_points import entry_points
+from coopls.lsp.session import Refusal, Session
+from coopls.settings import insertions
+
+if TYPE_CHECKING:
+    from coopls.run import RunResult
+
+RUN = "coopls.run"
+WRITE_RUN_SETTINGS = "coopls.writeRunSettings"
+
+
+class FinishedRun(NamedTuple):
+    number: int
+    path: str
+    revision: int | None
+    result: RunResult
+
+
+class Runs:
+    """Only the latest result is kept, since its buffers may be large."""
+
+    def __init__(self, server: Session, diagnostics: Diagnostics) -> None:
+        self._server = server
+        self._diagnostics = diagnostics
+        self.latest: FinishedRun | None = None
+
+    @cached_property
+    def _runner(self) -> run.Runner:
+        runner = run.Runner()
+        atexit.register(runner.close)
+        return runner
+
+    async def run(self, document: Document, entry: str | None, progress: Callable[[str], None]) -> FinishedRun:
+        """Cancelling the task ends the run."""
+        revision = self._diagnostics.revision(document.path)
+        report = partial(asyncio.get_running_loop().call_soon_threadsafe, progress)
+        result = await self._in_background(partial(self._runner.run, progress=report), document, entry)
+        self.latest = FinishedRun(self.latest.number + 1 if self.latest else 1, document.path, revision, result)
+        self._diagnostics.show_findings(document.path, revision, result.findings)
+        return self.latest
+
+    def may_assume(self, document: Document, entry: str) -> bool:
+        """Whether a run would have to infer settings, as far as can be told without running."""
+        latest, table = self.latest, document.settings.run(entry).table
+        current = (document.path, self._diagnostics.revision(document.path), entry)
+        if latest and (latest.path, latest.revision, latest.result.entry) == current and not latest.result.error:
+            return bool(latest.result.assumed)
+        return "buffers" not in table or not table.keys() & {"groups", "threads"}
+
+    async def assumptions(self, document: Document, entry: str | None) -> types.WorkspaceEdit:
+        """The edit that makes the inferred settings explicit."""
+        shares_file = len(entry_points(document)) > 1
+        result = await self._in_background(self._runner.infer, document, entry)
+        if result.error:
+            raise Refusal(f"Cannot work out run settings: {result.error}")
+        if self._server.compiler.files.find(document.path) is not document.source:
+            raise Refusal("The file changed while its run settings were being worked out.")
+        prefix = ("entries", result.entry) if shares_file and result.entry else ()
+        additions = [((*prefix, *key), value) for key, value in result.assumed]
+        return self._server.positions.workspace_edit(insertions(document.source, additions))
+
+    async def _in_background(self, job: Callable[..., RunResult], document: Document, entry: str | None) -> RunResult:
+        configuration = self._server.configuration(document.path)
+        request = run.RunRequest(
+            flags=run.Overrides(entry=entry, variant=document.settings.variant),
+            defaults=configuration.defaults,
+            on=configuration.run_on,
+            is_trusted=self._server.is_trusted,
+        )
+        cancel = threading.Event()
+        try:
+            sources = self._server.compiler.files.buffers()
+            return await asyncio.to_thread(job, document.path, request, sources=sources, cancel=cancel)
+        finally:
+            cancel.set()
+
+
+def register(server: Session, runs: Runs) -> None:
+    """Each command takes a file's URI, and then optionally the name of an entry point."""
+
+    def chosen(arguments: tuple[str, ...]) -> tuple[Document, str | None]:
+        return server.document_at(arguments[0]), arguments[1] if len(arguments) > 1 else None
+
+    @server.command(RUN)
+    async def run_command(*arguments: str) -> dict[str, Any]:
+        from coopls.lsp.summaries import one_line
+
+        result = (await _with_progress(server, partial(runs.run, *chosen(arguments)))).result
+        kind = types.MessageType.Info if result.succeeded else types.MessageType.Error
+        server.window_show_message(types.ShowMessageParams(kind, one_line(result)))
+        return result.to_json()
+
+    @server.command(WRITE_RUN_SETTINGS)
+    async def write_run_settings(*arguments: str) -> None:
+        edit = await runs.assumptions(*chosen(arguments))
+        if not edit.changes:
+            raise Refusal("The file already gives every setting that a run needs.")
+        await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, "Write run settings"))
+
+
+async def _with_progress(
+    server: Session, work: Callable[[Callable[[str], None]], Awaitable[FinishedRun]]
+) -> FinishedRun:
+    """Shows the stages in the client's own progress display, whose Cancel ends the work."""
+    if not server.supports("window.work_done_progress"):
+        return await work(lambda stage: None)
+    display, token = server.work_done_progress, str(uuid4())
+    await display.create_async(token)
+    display.begin(token, types.WorkDoneProgressBegin(title="Running", cancellable=True))
+    task = asyncio.ensure_future(work(lambda stage: display.report(token, types.WorkDoneProgressReport(message=stage))))
+    display.tokens[token].add_done_callback(lambda _: task.cancel())
+    try:
+        return await task
+    except asyncio.CancelledError:
+        raise JsonRpcRequestCancelled("The run was cancelled.") from None
+    finally:
+        display.end(token, types.WorkDoneProgressEnd())

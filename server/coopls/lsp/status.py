@@ -1,0 +1,55 @@
+"""What the VS Code client shows of a file's settings, and what its pickers offer."""
+
+import asyncio
+from typing import Any
+
+from coopls import run
+from coopls.lsp.diagnostics import Diagnostics
+from coopls.lsp.documents import Document
+from coopls.lsp.session import Session
+from coopls.settings import Settings
+from coopls.settings.schema import BACK_ENDS, TARGETS, device_names
+
+
+def register(server: Session, diagnostics: Diagnostics) -> None:
+    def send_status(document: Document) -> None:
+        if server.has_own_client and document.is_shader:
+            status = {
+                "uri": server.positions.uri(document.path),
+                "version": server.versions[document.path],
+                "targets": document.options.targets,
+                "devices": document.settings.device_names,
+                "variant": document.settings.variant,
+                "inactiveRanges": [server.positions.range(at) for at in diagnostics.inactive_ranges(document.path)],
+            }
+            server.protocol.notify("coopls/fileStatus", status)
+
+    diagnostics.publication_listeners.append(send_status)
+
+    @server.feature("coopls/choices")
+    async def choices(params: dict[str, Any]) -> list[dict[str, str]]:
+        match params["setting"]:
+            case "targets":
+                offered = TARGETS
+            case "devices":
+                offered = device_names()
+            case "variant":
+                offered = _variants(server.document_at(params["uri"]).settings)
+            case _:
+                offered = BACK_ENDS | await asyncio.to_thread(_local_devices)
+        return [{"value": value, "description": description} for value, description in offered.items()]
+
+
+def _variants(settings: Settings) -> dict[str, str]:
+    tables = {name: table for layer in settings.layers for name, table in layer.table.get("variants", {}).items()}
+    return {
+        name: ", ".join(f"{key} = {value}" for group in table.values() for key, value in group.items())
+        for name, table in tables.items()
+    }
+
+
+def _local_devices() -> dict[str, str]:
+    try:
+        return {str(device.index): device.profile.description for device in run.local_devices()}
+    except run.RunError:
+        return {}
