@@ -5,13 +5,13 @@ import pytest
 
 from support.tiles import MATRICES, zeros
 
-SOURCE = np.arange(24 * 32, dtype=np.float32).reshape(24, 32)
-TILE = SOURCE[4:20, 8:24]
+DATA = np.arange(24 * 32, dtype=np.float32).reshape(24, 32)
+TILE = DATA[4:20, 8:24]
 STORAGE = {"half": np.float16, "uint": np.uint32, "float2": np.float32, "uint4": np.uint32}
 
 
 @pytest.mark.parametrize(
-    ("source", "target"),
+    ("data", "target"),
     [
         ("StructuredBuffer<float>", "RWStructuredBuffer<float>"),
         ("RWStructuredBuffer<float>", "RWByteAddressBuffer"),
@@ -20,19 +20,19 @@ STORAGE = {"half": np.float16, "uint": np.uint32, "float2": np.float32, "uint4":
         ("uniform float*", "RWByteAddressBuffer"),
     ],
 )
-def test_buffers_and_pointers_count_elements(run, source, target):
+def test_buffers_and_pointers_count_elements(run, data, target):
     out = run(
         MATRICES
         + f"""
-        {source} source;
+        {data} data;
         {target} target;
         [numthreads(32, 1, 1)] void main() {{
-            Acc<float>.Load<Rows>(source, 4 * 32 + 8, 32).Store<Rows>(target, 4, 20);
-            Acc<float>.Load<Columns>(source, 4 * 32 + 8, 32).Store<Rows>(target, 324, 20);
+            Acc<float>.Load<Rows>(data, 4 * 32 + 8, 32).Store<Rows>(target, 4, 20);
+            Acc<float>.Load<Columns>(data, 4 * 32 + 8, 32).Store<Rows>(target, 324, 20);
             coopMatLoad<float, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixAccumulator, Rows>(
-                source, 4 * 32 + 8, 32).Store<Columns>(target, 644, 20);
+                data, 4 * 32 + 8, 32).Store<Columns>(target, 644, 20);
         }}""",
-        source=SOURCE,
+        data=DATA,
         target=zeros((3, 16, 20)),
     )
     np.testing.assert_array_equal(out["target"], np.pad([TILE, TILE.T, TILE.T], ((0, 0), (0, 0), (4, 0))))
@@ -42,29 +42,29 @@ def test_a_stride_of_zero_repeats_a_row(run):
     out = run(
         MATRICES
         + """
-        StructuredBuffer<float> source;
+        StructuredBuffer<float> data;
         RWStructuredBuffer<float> target;
-        [numthreads(32, 1, 1)] void main() { Acc<float>.Load<Rows>(source, 32, 0).Store<Rows>(target, 0, 16); }""",
-        source=SOURCE,
+        [numthreads(32, 1, 1)] void main() { Acc<float>.Load<Rows>(data, 32, 0).Store<Rows>(target, 0, 16); }""",
+        data=DATA,
         target=zeros((16, 16)),
     )
-    np.testing.assert_array_equal(out["target"], np.tile(SOURCE[1, :16], (16, 1)))
+    np.testing.assert_array_equal(out["target"], np.tile(DATA[1, :16], (16, 1)))
 
 
 def test_coherent_pointers(run):
     out = run(
         MATRICES
         + """
-        uniform float* source;
+        uniform float* data;
         uniform float* target;
         [numthreads(32, 1, 1)] void main() {
-            let a = Acc<float>.LoadCoherent<Rows>(source + 8, 4 * 32, 32, MemoryScope.Device);
+            let a = Acc<float>.LoadCoherent<Rows>(data + 8, 4 * 32, 32, MemoryScope.Device);
             let b = coopMatLoadCoherent<
                 float, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixAccumulator, Columns
-            >(source, 4 * 32 + 8, 32, MemoryScope.Workgroup);
+            >(data, 4 * 32 + 8, 32, MemoryScope.Workgroup);
             (a - b).StoreCoherent<Rows>(target, 0, 16, MemoryScope.Device);
         }""",
-        source=SOURCE,
+        data=DATA,
         target=zeros((16, 16)),
     )
     np.testing.assert_array_equal(out["target"], TILE - TILE.T)
@@ -80,12 +80,12 @@ def test_groupshared_counts_its_own_elements(run, element, halves, through_point
     out = run(
         MATRICES
         + f"""
-        StructuredBuffer<{element}> source;
+        StructuredBuffer<{element}> data;
         RWStructuredBuffer<{element}> target;
         groupshared {element} staged[{count}], stored[{count}];
         [numthreads(32, 1, 1)] void main(uint tid : SV_GroupIndex) {{
             for (uint i = tid; i < {count}; i += 32) {{
-                staged[i] = source[i];
+                staged[i] = data[i];
                 stored[i] = {element}(0);
             }}
             GroupMemoryBarrierWithGroupSync();
@@ -97,7 +97,7 @@ def test_groupshared_counts_its_own_elements(run, element, halves, through_point
             for (uint i = tid; i < {count}; i += 32)
                 target[i] = stored[i];
         }}""",
-        source=given.view(STORAGE[element]),
+        data=given.view(STORAGE[element]),
         target=np.zeros_like(given).view(STORAGE[element]),
     )
     np.testing.assert_array_equal(out["target"].view(np.float16), np.pad(given[1:, :16].T, ((0, 1), (8, 0))))
@@ -109,16 +109,16 @@ def test_each_subgroup_and_group_has_its_own_tile(run):
     out = run(
         MATRICES
         + """
-        StructuredBuffer<float> source;
+        StructuredBuffer<float> data;
         RWStructuredBuffer<float> target;
         [numthreads(96, 1, 1)] void main(uint3 group : SV_GroupID) {
             for (uint tile = WaveGetWaveIndex(); tile < 8; tile += WaveGetNumWaves()) {
                 let start = (group.x * 8 + tile) * 256;
-                Acc<float>.Load<Rows>(source, start, 16).Store<Columns>(target, start, 16);
+                Acc<float>.Load<Rows>(data, start, 16).Store<Columns>(target, start, 16);
             }
         }""",
         groups=(3, 1, 1),
-        source=tiles,
+        data=tiles,
         target=np.zeros_like(tiles),
     )
     np.testing.assert_array_equal(out["target"], tiles.swapaxes(2, 3))

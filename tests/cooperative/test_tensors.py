@@ -10,14 +10,14 @@ def numbered(*shape):
     return np.arange(1, np.prod(shape) + 1, dtype=np.float32).reshape(shape)
 
 
-def load(run, source, call, declaration="StructuredBuffer<float>"):
+def load(run, data, call, declaration="StructuredBuffer<float>"):
     return run(
         MATRICES
         + f"""
-        {declaration} source;
+        {declaration} data;
         RWStructuredBuffer<float> result;
         [numthreads(32, 1, 1)] void main() {{ Acc<float>.Load({call}).Store<Rows>(result, 0, 16); }}""",
-        source=source,
+        data=data,
         result=zeros((16, 16)),
     )["result"]
 
@@ -49,17 +49,17 @@ def test_slices_in_each_number_of_dimensions(run_nvidia, shape, starts, spans):
     pairs = ", ".join(f"{start}, {span}" for start, span in zip(starts, spans, strict=True))
     layout = f"TensorLayout<{len(shape)}>().Dimension({', '.join(map(str, shape))}).Slice({pairs})"
     window = tuple(slice(start, start + span) for start, span in zip(starts, spans, strict=True))
-    source, stored = numbered(*shape), zeros(shape)
+    data, stored = numbered(*shape), zeros(shape)
     stored[window] = numbered(*spans)
-    np.testing.assert_array_equal(load(run_nvidia, source, f"source, 0, {layout}"), source[window].reshape(16, 16))
+    np.testing.assert_array_equal(load(run_nvidia, data, f"data, 0, {layout}"), data[window].reshape(16, 16))
     np.testing.assert_array_equal(store(run_nvidia, shape, f"target, 0, {layout}"), stored)
 
 
 def test_element_offset_strides_and_slices_of_slices(run_nvidia):
-    source = numbered(30, 40)
+    data = numbered(30, 40)
     layout = "TensorLayout<2>().Dimension(25, 30).Stride(40, 1).Slice(2, 20, 4, 24).Slice(1, 16, 4, 16)"
-    loaded = load(run_nvidia, source, f"source, 80, {layout}", "ByteAddressBuffer")
-    np.testing.assert_array_equal(loaded, source[5:21, 8:24])
+    loaded = load(run_nvidia, data, f"data, 80, {layout}", "ByteAddressBuffer")
+    np.testing.assert_array_equal(loaded, data[5:21, 8:24])
 
 
 @pytest.mark.parametrize(
@@ -73,40 +73,40 @@ def test_element_offset_strides_and_slices_of_slices(run_nvidia):
 )
 def test_clamp_modes_pad_loads_and_drop_stores(run_nvidia, mode, padding):
     layout = f"TensorLayout<2, CoopMatClampMode.{mode}>().Dimension(5, 8).Slice(-6, 16, -3, 16).ClampValue(asint(2.5))"
-    source = numbered(5, 8)
-    loaded = load(run_nvidia, source, f"source, 0, {layout}")
-    np.testing.assert_array_equal(loaded, np.pad(source, ((6, 5), (3, 5)), **padding))
+    data = numbered(5, 8)
+    loaded = load(run_nvidia, data, f"data, 0, {layout}")
+    np.testing.assert_array_equal(loaded, np.pad(data, ((6, 5), (3, 5)), **padding))
     np.testing.assert_array_equal(store(run_nvidia, (5, 8), f"target, 0, {layout}"), numbered(16, 16)[6:11, 3:11])
 
 
 def test_a_permutation_transposes(run_nvidia):
-    source = numbered(4, 8, 8)
+    data = numbered(4, 8, 8)
     through = "TensorLayout<3>().Dimension(4, 8, 8), TensorView<3, false, 2, 0, 1>()"
-    loaded = load(run_nvidia, source, f"source, 0, {through}")
-    np.testing.assert_array_equal(loaded, source.transpose(2, 0, 1).reshape(16, 16))
+    loaded = load(run_nvidia, data, f"data, 0, {through}")
+    np.testing.assert_array_equal(loaded, data.transpose(2, 0, 1).reshape(16, 16))
     stored = store(run_nvidia, (4, 8, 8), f"target, 0, {through}", "RWByteAddressBuffer")
     np.testing.assert_array_equal(stored.transpose(2, 0, 1), numbered(8, 4, 8))
 
 
 def test_a_view_with_dimensions_reshapes(run_nvidia):
-    source = numbered(2, 8, 16)
+    data = numbered(2, 8, 16)
     layout = "TensorLayout<3>().Dimension(2, 8, 16)"
-    loaded = load(run_nvidia, source, f"source, 0, {layout}, TensorView<3, true, 1, 0, 2>().Dimension(8, 4, 8)")
-    np.testing.assert_array_equal(loaded, source.reshape(8, 4, 8).transpose(1, 0, 2).reshape(16, 16))
+    loaded = load(run_nvidia, data, f"data, 0, {layout}, TensorView<3, true, 1, 0, 2>().Dimension(8, 4, 8)")
+    np.testing.assert_array_equal(loaded, data.reshape(8, 4, 8).transpose(1, 0, 2).reshape(16, 16))
 
 
 def test_a_view_with_strides_makes_sliding_windows(run_nvidia):
-    source = numbered(4, 16)
+    data = numbered(4, 16)
     view = "TensorView<2, true, 0, 1>().Dimension(16, 16).Stride(2, 1)"
-    loaded = load(run_nvidia, source, f"source, 0, TensorLayout<2>().Dimension(4, 16), {view}")
-    np.testing.assert_array_equal(loaded, np.lib.stride_tricks.sliding_window_view(source.ravel(), 16)[:32:2])
+    loaded = load(run_nvidia, data, f"data, 0, TensorLayout<2>().Dimension(4, 16), {view}")
+    np.testing.assert_array_equal(loaded, np.lib.stride_tricks.sliding_window_view(data.ravel(), 16)[:32:2])
 
 
 def test_clipping_leaves_the_other_elements_alone(run_nvidia):
     through = "TensorLayout<2>().Dimension(6, 8), TensorView<2, false, 0, 1>().Clip(2, 6, 4, 8)"
-    source = numbered(6, 8)
-    loaded = load(run_nvidia, source, f"source, Acc<float>(-1.0), {through}", "uniform float*")
-    np.testing.assert_array_equal(loaded, np.pad(source, ((2, 8), (4, 4)), constant_values=-1))
+    data = numbered(6, 8)
+    loaded = load(run_nvidia, data, f"data, Acc<float>(-1.0), {through}", "uniform float*")
+    np.testing.assert_array_equal(loaded, np.pad(data, ((2, 8), (4, 4)), constant_values=-1))
     stored = store(run_nvidia, (6, 8), f"target, {through}", "uniform float*")
     np.testing.assert_array_equal(stored, numbered(16, 16)[2:8, 4:12])
 
@@ -124,7 +124,7 @@ def test_a_decode_function_sees_its_block_and_coordinates(run_nvidia, declaratio
         MATRICES
         + f"""
         struct Block {{ uint scale; uint nibbles; }}
-        {declaration} source;
+        {declaration} data;
         RWStructuredBuffer<float> result;
         float decode(Block* block, uint blockCoord[2], uint coordInBlock[2]) {{
             return block->scale * (block->nibbles >> 4 * coordInBlock[1] & 15) + 1000 * blockCoord[1];
@@ -132,10 +132,10 @@ def test_a_decode_function_sees_its_block_and_coordinates(run_nvidia, declaratio
         [numthreads(32, 1, 1)] void main() {{
             let layout = TensorLayout<2, CoopMatClampMode.Constant>()
                 .BlockSize(1, 8).Dimension(20, 32).Slice(8, 16, 8, 16);
-            Acc<float>.Load<Block>(source, {start}, layout, {"TensorView<2, false, 1, 0>()," * transposed} decode)
+            Acc<float>.Load<Block>(data, {start}, layout, {"TensorView<2, false, 1, 0>()," * transposed} decode)
                 .Store<Rows>(result, 0, 16);
         }}""",
-        source=blocks,
+        data=blocks,
         result=zeros((16, 16)),
     )
     decoded = (weights * scales[:, :, None] + 1000 * np.arange(4)[:, None]).reshape(20, 32)

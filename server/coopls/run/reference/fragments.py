@@ -54,6 +54,15 @@ def distribute(machine: Machine, type: CoopMatrix, matrices: Tensor) -> Tensor:
     return spread(dealt, machine.count // width).reshape(machine.count, -1)
 
 
+def precedence(machine: Machine, type: CoopMatrix) -> Tensor:
+    """The elements, with those first that win when a store puts several at one address.
+
+    Lanes store one component after another, and the lowest lane wins each time.
+    """
+    width = machine.geometry.width(type.scope)
+    return _deal(type, width).elements.reshape(width, -1).T[::-1].ravel()
+
+
 def check_defined(machine: Machine, op: Op, position: int, is_defined: Mask) -> None:
     """`is_defined` has a row for each lane, about the operand at `position`."""
     if not is_defined.all() and (faulty := ~is_defined.reshape(len(is_defined), -1).all(axis=1) & machine.mask).any():

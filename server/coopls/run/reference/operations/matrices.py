@@ -7,11 +7,11 @@ import numpy as np
 from coopc.ir.nodes import Op, Value
 from coopc.ir.types import CoopMatrix, MatrixLayout
 from coopls.run.reference.access import Access, address_of
-from coopls.run.reference.fragments import assemble, distribute, matrices_of, matrix_type
+from coopls.run.reference.fragments import assemble, distribute, matrices_of, matrix_type, precedence
 from coopls.run.reference.machine import Machine
 from coopls.run.reference.operations.pointers import element_size, pointer_type
 from coopls.run.reference.operations.registry import Handlers, literal
-from coopls.run.reference.scalars import Tensor, convert, product, saturate
+from coopls.run.reference.scalars import Mask, Tensor, convert, product, saturate
 from coopls.run.reference.teams import Teams, gather
 from coopls.run.reference.values import Data, dtype_of, member_count, pick, place, spread, whole_matrix
 
@@ -37,6 +37,13 @@ def tile_access(teams: Teams, op: Op, type: CoopMatrix) -> tuple[Access, int]:
 def from_teams(teams: Teams, type: CoopMatrix, matrices: Tensor) -> Tensor:
     """Each lane's components, from the matrix of each active team."""
     return distribute(teams.machine, type, place(matrices, teams.active, len(teams.present)))
+
+
+def write_tiles(access: Access, type: CoopMatrix, offsets: Tensor, matrices: Tensor, wanted: Mask | None = None) -> None:
+    def ordered(elements: Tensor) -> Tensor:
+        return elements.reshape(len(elements), -1).take(precedence(access.machine, type), axis=1)
+
+    access.write(ordered(offsets), ordered(matrices), None if wanted is None or wanted.all() else ordered(wanted))
 
 
 def _strided(teams: Teams, op: Op, type: CoopMatrix) -> tuple[Access, Tensor]:
@@ -65,7 +72,7 @@ def _store(machine: Machine, op: Op) -> None:
     type = matrix_type(op["matrix"].type)
     teams = gather(machine, op, type.scope)
     access, offsets = _strided(teams, op, type)
-    access.write(offsets, matrices_of(machine, op, "matrix")[teams.active])
+    write_tiles(access, type, offsets, matrices_of(machine, op, "matrix")[teams.active])
 
 
 @handlers.of("matrix_mul_add")

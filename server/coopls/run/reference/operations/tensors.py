@@ -12,7 +12,7 @@ from coopls.run.reference.access import Access
 from coopls.run.reference.fragments import assemble, check_defined, matrix_type
 from coopls.run.reference.machine import Machine
 from coopls.run.reference.memory import layout_of, physical_address
-from coopls.run.reference.operations.matrices import from_teams, tile_access
+from coopls.run.reference.operations.matrices import from_teams, tile_access, write_tiles
 from coopls.run.reference.operations.registry import Handlers
 from coopls.run.reference.scalars import Mask, Tensor
 from coopls.run.reference.teams import Teams, gather
@@ -216,6 +216,5 @@ def _store(machine: Machine, op: Op) -> None:
     if not is_defined.all():
         is_dropped = ~from_teams(teams, type, addressing.wanted)
         check_defined(machine, op, op.names.index("matrix"), is_defined | is_dropped)
-    values = assemble(machine, type, components)[teams.active].reshape(len(teams.active), -1)
-    wanted = None if addressing.wanted.all() else addressing.wanted
-    addressing.access.write(addressing.index * values.itemsize, values, wanted)
+    values = assemble(machine, type, components)[teams.active]
+    write_tiles(addressing.access, type, addressing.index * values.itemsize, values, addressing.wanted)
