@@ -69,6 +69,23 @@ def test_a_kernel_that_goes_out_of_range_is_kept_from_the_gpu():
     assert {(finding.code, finding.line) for finding in result.findings} == {("run-out-of-range", 17)}
 
 
+def test_auto_leaves_a_device_whose_subgroups_are_too_narrow_for_the_kernel():
+    source = """
+    RWStructuredBuffer<uint> y;
+    groupshared uint perWave[2];
+    [numthreads(64, 1, 1)]
+    void main(uint i : SV_GroupIndex)
+    {
+        if (WaveIsFirstLane()) perWave[i / WaveGetLaneCount()] = i;
+        GroupMemoryBarrierWithGroupSync();
+        y[0] = perWave[1];
+    }"""
+    result = attempt(source, on="auto")
+    assert result.succeeded
+    assert result.buffers["y"].array.tolist() == [32]
+    assert "with subgroups of 8" in result.device.reason
+
+
 def test_the_first_wrong_element_and_the_largest_error():
     wrong = RIGHT.copy()
     wrong[1, 2] += 0.5

@@ -26,7 +26,7 @@ def print_result(result: RunResult) -> None:
     if result.device and result.buffers:
         groups = " x ".join(map(str, result.groups or ()))
         device = click.style(_text(result.device.name), bold=True)
-        click.echo(f"Ran {result.entry} on {device} ({_text(result.device.reason)})")
+        click.echo(f"Ran {result.entry} on {device}: {_text(result.device.reason)}")
         click.echo(f"  {groups} groups, subgroups of {result.device.subgroup_size}{_timing(result.timing, ', ')}")
     if result.assumed:
         click.echo("Assumed these settings, which can go into the file:")

@@ -19,6 +19,7 @@ from coopls.settings import RunSettings
 from coopls.settings.outline import KeyPath
 from coopls.settings.schema import TYPE_ALIASES
 
+_ASSUMED_SIZE = 64
 _LAYOUTS = {"inferencing-optimal": MatrixLayout.InferencingOptimal, "training-optimal": MatrixLayout.TrainingOptimal}
 
 
@@ -38,6 +39,7 @@ class Binder:
         self._directives, self._settings, self._request = directives, settings, request
         self.assumed_values: dict[str, Any] = {}
         self.assumed_buffers: dict[str, dict[str, Any]] = {}
+        self._assumed_size = max(_ASSUMED_SIZE, usage.largest_tile)
         self._targets: dict[Slot, str] = {}
         self._raw: list[tuple[list[Slot], bytes]] = []
         self._overridden: set[Slot] = set()
@@ -124,7 +126,7 @@ class Binder:
             if slot.name in self._parameters.addresses:
                 self._buffer(slot.name, None)
         missing = [slot for slot in missing if slot not in self._targets]
-        self.assumed_values = self._values.assume_rest(missing, self._usage.largest_tile)
+        self.assumed_values = self._values.assume_rest(missing, self._assumed_size)
 
     def blocks(self) -> list[BlockPlan]:
         plans = {name: BlockPlan(name, size, [], [], []) for name, size in self._parameters.blocks.items()}
@@ -169,7 +171,7 @@ class Binder:
             source=source,
             is_writable=buffer.parameter is None or buffer.parameter.is_writable,
             is_used=is_used,
-            row_length=usage.row_length if usage else None,
+            row_length=(usage and usage.row_length) or (self._assumed_size if self.assumed_values else None),
             pointers=buffer.pointers if element is buffer.element and not addresses else (),
             addresses=tuple(addresses),
             matrices=self._matrices(table, path) or found,

@@ -55,10 +55,7 @@ def run(plan: Plan) -> JobResult:
     outcome = on_cpu
     if plan.device.number is not None:
         if any(finding.code == OUT_OF_RANGE for finding in result.findings) and not plan.is_forced:
-            result.error = RunError(
-                f"not dispatched on {plan.device.name}: the kernel goes out of range, and a GPU checks no bounds. "
-                "--force dispatches it anyway"
-            )
+            result.is_withheld = True
             return result
         enter_stage(f"running on {plan.device.name}")
         outcome = vulkan.execute(dispatch, plan.device.number)

@@ -49,7 +49,14 @@ class Launch:
             self._watch.report("compiling")
             plan, binder = self._plan(self._entry_point(), job)
             seconds = self._request.timeout or self._settings.table.get("timeout", DEFAULT_TIMEOUT_SECONDS)
-            self._collect(self._back_ends.carry_out(job, plan, seconds, self._watch), binder, plan)
+            done = self._back_ends.carry_out(job, plan, seconds, self._watch)
+            if done.is_withheld and self._on() == "auto" and not self._request.swept:
+                # Most likely it counts on wider subgroups than the device has.
+                lanes = plan.subgroup_size or plan.program.kernel.subgroup_size
+                self.result.device = reference_device(lanes, _withheld(plan.device))
+                plan = plan._replace(device=self.result.device)
+                done = self._back_ends.carry_out(job, plan, seconds, self._watch)
+            self._collect(done, binder, plan)
         except RunError as error:
             self._fail(error)
         return self.result
@@ -245,8 +252,15 @@ class Launch:
         result.buffers = {buffer.name: buffer for buffer in done.buffers}
         if done.seconds:
             result.timing = _timing(done.seconds, None if plan.device.number is None else self._operations)
+        if done.is_withheld:
+            raise RunError(f"not dispatched: {_withheld(plan.device)}. --force dispatches it anyway")
         if done.error:
             raise done.error
+
+
+def _withheld(device: Device) -> str:
+    where = f"with subgroups of {device.subgroup_size}, as on {device.name},"
+    return f"{where} the kernel goes out of range, and a GPU checks no bounds"
 
 
 def _timing(seconds: list[float], operations: float | None) -> Timing:

@@ -167,3 +167,4 @@ class JobResult:
     seconds: list[float] = field(default_factory=list)
     buffers: list[BufferResult] = field(default_factory=list)
     error: RunError | None = None
+    is_withheld: bool = False  # from the device, because the kernel goes out of range

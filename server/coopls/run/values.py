@@ -18,7 +18,6 @@ from coopls.settings.validation import suggestion
 _LARGEST_FLOATS = {"half": 65504, "BFloat16": 3.39e38, "float": 3.4028235e38, "FloatE4M3": 448, "FloatE5M2": 57344}
 _LITERAL_SUFFIX = re.compile(r"\b(0x[\da-f]+|\d+)[ul]+\b|(\d\.\d*(?:e[+-]?\d+)?)[fh]\b", re.IGNORECASE)
 _LIKELY_ZERO = re.compile(r"offset|base|start|first|begin|index|seed|mode|flag|origin", re.IGNORECASE)
-_ASSUMED_SIZE = 64
 
 
 class Given(NamedTuple):
@@ -63,13 +62,13 @@ class Values:
     def is_from_file(self, slot: Slot) -> bool:
         return slot in self._given and self._given[slot].place is not None
 
-    def assume_rest(self, slots: list[Slot], least_size: int) -> dict[str, Any]:
+    def assume_rest(self, slots: list[Slot], size: int) -> dict[str, Any]:
         """Plausible values for these slots, as a table of settings."""
         assumed: dict[str, Any] = {}
         missing = set(slots)
         for slot in slots:
             assert isinstance(slot.type, Scalar)
-            value = _plausible(slot.field.rpartition(".")[2], slot.type, least_size)
+            value = _plausible(slot.field.rpartition(".")[2], slot.type, size)
             self._given[slot] = Given(value, None)
             is_whole = missing.issuperset(self._parameters.members[slot.field]) if slot.name != slot.field else True
             *parents, key = (slot.field if is_whole else slot.name).split(".")
@@ -202,12 +201,12 @@ def flatten(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _plausible(name: str, scalar: Scalar, least_size: int) -> Number:
+def _plausible(name: str, scalar: Scalar, size: int) -> Number:
     if scalar.kind == "bool":
         return False
     if scalar.kind == "float":
         return 1.0
-    return 0 if _LIKELY_ZERO.search(name) else min(max(_ASSUMED_SIZE, least_size), 1 << (scalar.bits - 2))
+    return 0 if _LIKELY_ZERO.search(name) else min(size, 1 << (scalar.bits - 2))
 
 
 def _fit(name: str, scalar: Scalar, number: Number | Fraction, place: Location | None) -> Number:
