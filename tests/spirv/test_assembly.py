@@ -1,9 +1,9 @@
 """`spirv_asm`: what the checker says of a block, and where its instructions end up."""
 
 import pytest
-from support.checking import compile_source, open_source
 
 from coopc import Options
+from support.checking import compile_source, open_source
 from support.modules import capabilities, instructions, kernel, lines_with
 
 
@@ -25,6 +25,7 @@ from support.modules import capabilities, instructions, kernel, lines_with
         ("%a = OpStore &t $t", "%a", "has no result"),
         ("%a: $$uint = OpTypeBool", "$$uint", "has no result type"),
         ("OpCapability Matrx", "Matrx", "did you mean `Matrix`?"),
+        ("OpLifetimeStart &t 0", "OpLifetimeStart &t 0", "does not allow the capability `Kernel`"),
         ("OpExtension 3", "3", "a string"),
         ("OpMemoryBarrier Device 0x100000000", "0x100000000", "0xFFFFFFFF"),
         ("OpFunctionEnd", "OpFunctionEnd", "inside a function"),

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
-from support.checking import compile_source
 
 from coopc.analysis.reflection import reflect
+from support.checking import compile_source
 from support.modules import lines_with
 
 STRUCTS = """

@@ -68,7 +68,7 @@ RECIPES = {
     "unused half": Recipe("", "f[0] = 1;", "RWStructuredBuffer<half> h; half idle(half x) { return x; }"),
     "pointers": Recipe(
         POINTER,
-        "Node* q = p + t; if (q != nullptr) q->values[t] = *(q->next + 1); q[1] = q[2];",
+        "Node* q = p + t; q->values[t] = *(q->next + 1); q[1] = q[2];",
         "struct Node { float* next; bool flag; float values[3]; float2x2 m; } uniform Node* p;",
     ),
     "addresses": Recipe(f"{POINTER} Int64", "*(float*)address = 1;", "uniform uint64_t address;"),

@@ -19,6 +19,7 @@ from coopc.khronos.operands import Mismatch, Slot, Written, instruction, match_o
 
 _WRITTEN_KINDS = {"word": "word", "literal": "number", "string": "string"}
 ATOMIC_KINDS = {"OpAtomicFAddEXT": "Add", "OpAtomicFMinEXT": "MinMax", "OpAtomicFMaxEXT": "MinMax"}
+_IGNORED_BY_VULKAN = ("AtomicCounterMemory",)
 _INTEGER_DOTS = ("OpSDot", "OpUDot", "OpSUDot")
 
 
@@ -56,7 +57,7 @@ def assembly_needs(op: Op) -> list[Reasoned]:
             id_types[line.operands[1].payload] = types[0]
         needs += _typed_needs(line, slots, types)
         needs += _operand_needs(op, line, slots)
-        entries += [enumerant for slot in slots for enumerant in slot.enumerants]
+        entries += [each for slot in slots for each in slot.enumerants if each.name not in _IGNORED_BY_VULKAN]
         entries += [grammar.entry("BuiltIn", payload[0]) for _, payload in line.operands if isinstance(payload, tuple)]
         if line.opcode in grammar.names("Op"):
             entries.append(grammar.entry("Op", line.opcode))

@@ -128,7 +128,10 @@ def _leaf_needs(type: Type) -> Iterator[Reasoned]:
 
 
 def _memory_needs(pointer: Pointer) -> Iterator[Reasoned]:
-    """Narrow types that only lie in memory need a storage capability, but not that of their arithmetic."""
+    """Narrow types that only lie in memory need a storage capability, but not that of their arithmetic.
+
+    Those behind a pointer need both, because spirv-val counts them as part of any variable that holds the pointer.
+    """
     layout = pointer.layout or layouts.NATURAL
     if pointer.space == "PhysicalStorageBuffer":
         yield capability("PhysicalStorageBufferAddresses", "a pointer")
@@ -140,7 +143,7 @@ def _memory_needs(pointer: Pointer) -> Iterator[Reasoned]:
         if stored.bits < 32:
             name, where = _STORAGE_CAPABILITIES[pointer.space]
             yield capability(name.format(stored.bits), f"`{leaf}` in {where}")
-        if not _is_narrow(leaf):
+        if not _is_narrow(leaf) or pointer.space == "PhysicalStorageBuffer":
             yield from type_needs(stored)
     if not layouts.obeys(pointer.pointee, layout, layouts.STD430):
         yield feature("scalarBlockLayout", f"the {layout.rule} layout of `{pointer.pointee}`")

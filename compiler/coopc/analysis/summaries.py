@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar
 
-from coopc.analysis.calls import callers
+from coopc.ir.call_graph import callers
 from coopc.ir.nodes import FunctionKey, IrDatabase
 from coopc.queries import query
 

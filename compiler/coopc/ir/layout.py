@@ -80,7 +80,9 @@ def extent(type: Type, layout: Layout) -> Extent:
         case Array():
             size, alignment, _ = extent(type.element, layout)
             alignment = max(alignment, 16) if size and layout.rule == "std140" else alignment
-            return Extent(stride(type.element, layout) * int(type.count or 0), alignment)
+            step, count = stride(type.element, layout), int(type.count or 0)
+            trailing_padding = step - size if count and layout.rule == "scalar" else 0
+            return Extent(step * count - trailing_padding, alignment)
         case Struct():
             return _struct_extent(type, layout)
     raise ValueError(f"{type} cannot be stored in a buffer")

@@ -1,5 +1,7 @@
 """What Vulkan 1.3 asks of a device for each SPIR-V capability and extension."""
 
+from coopc.khronos.grammar import implied_capabilities
+
 _ATOMIC_FLOAT = "VK_EXT_shader_atomic_float"
 _ATOMIC_FLOAT_2 = "VK_EXT_shader_atomic_float2"
 _MATRIX = "VK_KHR_cooperative_matrix"
@@ -92,11 +94,17 @@ _EXTENSIONS = {
     "SPV_KHR_subgroup_vote": "VK_EXT_shader_subgroup_vote",
     "SPV_NV_cooperative_matrix": "VK_NV_cooperative_matrix",
 }
+_OTHER_APIS = {"Kernel", "Addresses", "Linkage", "AtomicStorage"}
 _PREREQUISITES = {_MATRIX_2: _MATRIX, _ATOMIC_FLOAT_2: _ATOMIC_FLOAT}
 
 
 def is_known_capability(capability: str) -> bool:
     return capability in _FEATURES or capability in _WITHOUT_FEATURE.split()
+
+
+def is_forbidden_capability(capability: str) -> bool:
+    """Whether it belongs to OpenCL or OpenGL alone."""
+    return not _OTHER_APIS.isdisjoint({capability, *implied_capabilities(capability)})
 
 
 def capability_feature(capability: str) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from coopc.khronos import grammar
 from coopc.khronos.operands import Mismatch, Written, instruction, match_operands, suggestion
+from coopc.khronos.vulkan import is_forbidden_capability
 from coopc.syntax import ast
 
 Problem = tuple[ast.Node, str]
@@ -38,6 +39,9 @@ def arrange(line: ast.AsmInstruction) -> tuple[tuple[ast.AsmOperand, ...], list[
         for operand, slot in zip(operands, slots, strict=False)
         if (message := _operand_problem(operand, slot.kind))
     ]
+    needed = [each.name for each in slots[0].enumerants] if name == "OpCapability" and slots else opcode.capabilities
+    if needed and all(map(is_forbidden_capability, needed)):
+        problems.append((line, f"Vulkan does not allow the capability `{needed[0]}`"))
     return tuple(operands), problems[:1]
 
 

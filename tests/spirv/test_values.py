@@ -1,0 +1,143 @@
+"""Numbers that depend on how the emitter represents something. Every kernel runs on lavapipe."""
+
+import numpy as np
+import pytest
+
+from support.running import run
+
+MATRICES = """
+using namespace linalg;
+typealias Tile<T : ICoopElement> = CoopMat<T, MemoryScope.Subgroup, 8, 8, CoopMatMatrixUse.MatrixAccumulator>;
+static const CoopMatMatrixLayout ROWS = CoopMatMatrixLayout.RowMajor;
+RWStructuredBuffer<float> data;
+"""
+TILE = np.arange(64, dtype=np.float32).reshape(8, 8)
+ROW, COLUMN = np.indices((8, 8))
+
+
+def on_vulkan(declarations, body, threads=1, **arrays):
+    source = f"{declarations}\n[numthreads({threads}, 1, 1)] void main(uint t : SV_GroupIndex) {{ {body} }}"
+    return run(source, on="vulkan", **arrays)
+
+
+def tile_after(body, declarations=""):
+    body = f"let m = Tile<float>.Load<ROWS>(data, 0, 8); {body}.Store<ROWS>(data, 0, 8);"
+    return on_vulkan(MATRICES + declarations, body, 8, data=TILE)["data"].reshape(8, 8)
+
+
+def words(array, dtype):
+    return np.frombuffer(np.ascontiguousarray(array).tobytes(), dtype).tolist()
+
+
+def test_a_column_major_matrix_is_read_and_written_by_row_and_element():
+    result = on_vulkan(
+        "RWStructuredBuffer<float2x3> m; RWStructuredBuffer<float> row;",
+        "let r = m[0][t + 1]; row[0] = r.x; row[1] = r.y; row[2] = r.z; m[0][t] = -r; m[0][t + 1][t + 2] = 9;",
+        m=np.array([[0, 2, 4], [1, 3, 5]], np.float32),
+        row=np.zeros(3, np.float32),
+    )
+    assert result["row"].tolist() == [1, 3, 5]
+    assert words(result["m"], np.float32) == [-1, 1, -3, 3, -5, 9]
+
+
+def test_bools_and_empty_structs_in_a_buffer():
+    result = on_vulkan(
+        "struct E {} struct S { E e; bool b[2]; bool2 v; int n; } RWStructuredBuffer<S> s;",
+        "S x = s[0]; x.n += int(x.b[0]) + 10 * int(x.v.y); x.b[1] = !x.b[1]; s[0] = x;",
+        s=np.array([1, 0, 0, 1, 100], np.int32),
+    )
+    assert words(result["s"], np.uint32)[:5] == [1, 1, 0, 1, 111]
+
+
+def test_a_struct_of_mixed_widths_in_a_byte_buffer():
+    record = np.dtype([("a", "u1"), ("b", "f2"), ("c", "f4", 2), ("d", "f8")], align=True)
+    data = np.zeros(2, record)
+    data[0] = 200, 1.5, (2, 3), 1e100
+    result = on_vulkan(
+        "struct S { uint8_t a; half b; float2 c; double d; } RWByteAddressBuffer raw;",
+        "S s = raw.Load<S>(t); s.a += 1; s.b *= 2; s.c = s.c.yx; s.d = -s.d; raw.Store(24, s);",
+        raw=data.view(np.uint8),
+    )
+    a, b, c, d = np.frombuffer(result["raw"].tobytes(), record)[1]
+    assert (a, b, c.tolist(), d) == (201, 3, [3, 2], -1e100)
+
+
+def test_narrow_integers_widen_by_their_own_sign():
+    result = on_vulkan(
+        "RWStructuredBuffer<int> i;",
+        "let n = i[0]; i[0] = int(uint8_t(n)); i[1] = int(uint(int8_t(n))); i[2] = int(int16_t(uint8_t(n)));"
+        "int table[256] = {}; table[200] = 4; i[3] = table[uint8_t(n)];",
+        i=np.array([200, 0, 0, 0], np.int32),
+    )
+    assert result["i"].tolist() == [200, -56, 200, 4]
+
+
+def test_pointers_compare_and_move():
+    result = on_vulkan(
+        "uniform int* p;",
+        "int* q = p + 3; int* null = nullptr; p[0] = int(q > p) + 2 * int(q == p) + 4 * int(null == nullptr); q[-1] = 8;",
+        p=np.zeros(4, np.int32),
+    )
+    assert words(result["p"], np.int32) == [5, 0, 8, 0]
+
+
+def test_expressions_of_specialization_constants_size_arrays_and_workgroups():
+    source = """
+    [vk::constant_id(0)] const int N = 2;
+    RWStructuredBuffer<int> sums;
+    groupshared int shared[N * 2 + 1];
+    [numthreads(N * 2, 1, 1)] void main(uint t : SV_GroupIndex)
+    {
+        shared[t] = t + WorkgroupSize().x;
+        GroupMemoryBarrierWithGroupSync();
+        sums[t] = shared[N * 2 - 1 - t];
+    }"""
+    assert run(source, on="vulkan", values={"N": 3}, sums=np.zeros(6, np.int32))["sums"].tolist() == [
+        11,
+        10,
+        9,
+        8,
+        7,
+        6,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("setup", "expression", "expected"),
+    [
+        ("float k = data[3];", "x * k", TILE * 3),
+        (
+            "float2 k = float2(data[3], data[5]); bool b = data[1] > 0;",
+            "b ? r * k.x + c * k.y : 0",
+            ROW * 3 + COLUMN * 5,
+        ),
+        ("float k[32]; for (int j = 0; j < 32; j++) k[j] = data[j];", "x + k[r + c]", TILE + ROW + COLUMN),
+    ],
+    ids=["scalar", "several", "large"],
+)
+def test_captures_reach_a_mapped_lambda(setup, expression, expected):
+    assert (tile_after(f"{setup} m.MapElement((uint r, uint c, float x) => {expression})") == expected).all()
+
+
+@pytest.mark.parametrize("other", ["half", "int"])
+def test_a_tuple_may_mix_element_types(other):
+    body = f"makeTuple(m, Tile<{other}>(-m)).MapElement((uint r, uint c, float x, {other} y) => x * 10 + y)"
+    assert (tile_after(body) == TILE * 9).all()
+
+
+def test_the_first_of_a_tuple_may_be_its_narrowest():
+    body = (
+        "Tile<float>(makeTuple(Tile<half>(m), Tile<int>(m)).MapElement((uint r, uint c, half x, int y) => x + half(y)))"
+    )
+    assert (tile_after(body) == TILE * 2).all()
+
+
+def test_a_matrix_remainder_and_a_zeroed_array_of_matrices():
+    assert (tile_after("Tile<float> zeros[2] = {}; (m % Tile<float>(5.0) + zeros[1])") == TILE % 5).all()
+
+
+@pytest.mark.parametrize(("element", "stride"), [("uint4", 2), ("float[4]", 2), ("uint", 8)])
+def test_groupshared_of_another_type_holds_a_tile(element, stride):
+    body = f"""m.Store<ROWS>(staged, {stride}, {stride}); GroupMemoryBarrierWithGroupSync();
+    Tile<float>.Load<CoopMatMatrixLayout.ColumnMajor>(staged, {stride}, {stride})"""
+    assert (tile_after(body, f"typealias Unit = {element}; groupshared Unit staged[{9 * stride}];") == TILE.T).all()
