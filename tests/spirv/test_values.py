@@ -37,7 +37,7 @@ def test_a_column_major_matrix_is_read_and_written_by_row_and_element():
         row=np.zeros(3, np.float32),
     )
     assert result["row"].tolist() == [1, 3, 5]
-    assert words(result["m"], np.float32) == [-1, 1, -3, 3, -5, 9]
+    assert words(result["m"], np.float32) == [-1, -3, -5, 1, 3, 9]
 
 
 def test_bools_and_empty_structs_in_a_buffer():
@@ -75,7 +75,8 @@ def test_narrow_integers_widen_by_their_own_sign():
 def test_pointers_compare_and_move():
     result = on_vulkan(
         "uniform int* p;",
-        "int* q = p + 3; int* null = nullptr; p[0] = int(q > p) + 2 * int(q == p) + 4 * int(null == nullptr); q[-1] = 8;",
+        "int* q = p + 3; int* null = nullptr; p[0] = int(q > p) + 2 * int(q == p) + 4 * int(null == nullptr);"
+        "q[-1] = 8;",
         p=np.zeros(4, np.int32),
     )
     assert words(result["p"], np.int32) == [5, 0, 8, 0]

@@ -71,6 +71,12 @@ RECIPES = {
         "Node* q = p + t; q->values[t] = *(q->next + 1); q[1] = q[2];",
         "struct Node { float* next; bool flag; float values[3]; float2x2 m; } uniform Node* p;",
     ),
+    "open-ended struct": Recipe(
+        f"{POINTER} Int8 StorageBuffer8BitAccess",
+        "i[0] = list->rest[list->count];",
+        "struct List { uint count; uint8_t rest[]; } uniform List* list;",
+    ),
+    "ordered bools": Recipe("", "bool a = t > 0, b = t > 1; u[0] = a < b;"),
     "addresses": Recipe(f"{POINTER} Int64", "*(float*)address = 1;", "uniform uint64_t address;"),
     "descriptor arrays": Recipe(
         "StorageBufferArrayDynamicIndexing RuntimeDescriptorArray",
@@ -151,6 +157,9 @@ RECIPES = {
         Tile<uint, CoopMatMatrixUse.MatrixB>(Tile<int, CoopMatMatrixUse.MatrixAccumulator>(1)).Store<ROWS>(u, 0, 16);
         Sum(1.0).Transpose().Store<ROWS>(f, 256, 16);""",
         "groupshared half s[256];",
+    ),
+    "change of use between factors": Recipe(
+        MATRIX, "Tile<int, CoopMatMatrixUse.MatrixB>(Tile<float, CoopMatMatrixUse.MatrixA>(1.0)).Store<ROWS>(i, 0, 16);"
     ),
     "reduction": Recipe(
         f"{MATRIX} CooperativeMatrixReductionsNV",

@@ -12,6 +12,7 @@ from coopc.analysis.needs import (
     is_extended_type,
     type_needs,
 )
+from coopc.ir.assembly_typing import typed_lines
 from coopc.ir.nodes import AsmInstruction, Constant, Op
 from coopc.ir.types import INTEGERS, Pointer, Scope, Type, element_of
 from coopc.khronos import grammar
@@ -40,8 +41,7 @@ def slots_of(line: AsmInstruction) -> list[Slot]:
 def assembly_needs(op: Op) -> list[Reasoned]:
     needs: list[Reasoned] = []
     entries: list[grammar.Entry] = []
-    id_types: dict[object, Type] = {}
-    for line in op.assembly:
+    for line, types in typed_lines(op):
         try:
             slots = slots_of(line)
         except Mismatch:
@@ -52,9 +52,6 @@ def assembly_needs(op: Op) -> list[Reasoned]:
         if line.opcode == "OpExtension":
             needs.append((Need("extension", str(line.operands[0].payload)), "`OpExtension`"))
             continue
-        types = [_type_of(op, kind, payload, id_types) for kind, payload in line.operands]
-        if len(slots) > 1 and slots[0].kind == "IdResultType" and types[0]:
-            id_types[line.operands[1].payload] = types[0]
         needs += _typed_needs(line, slots, types)
         needs += _operand_needs(op, line, slots)
         entries += [each for slot in slots for each in slot.enumerants if each.name not in _IGNORED_BY_VULKAN]
@@ -64,12 +61,6 @@ def assembly_needs(op: Op) -> list[Reasoned]:
     present = {need.name for need, _ in needs}
     present = present.union(*map(grammar.implied_capabilities, present))
     return [*needs, *enabling_needs(entries, present)]
-
-
-def _type_of(op: Op, kind: str, payload: object, id_types: dict[object, Type]) -> Type | None:
-    if kind == "value" and isinstance(payload, int):
-        return op.operands[payload].type
-    return payload if isinstance(payload, Type) else id_types.get(payload) if kind == "id" else None
 
 
 def _operand_needs(op: Op, line: AsmInstruction, slots: list[Slot]) -> Iterator[Reasoned]:

@@ -19,6 +19,7 @@ from coopc.ir.types import (
     CoopVector,
     Layout,
     Matrix,
+    MatrixUse,
     Pointer,
     Scalar,
     Scope,
@@ -267,7 +268,7 @@ def _instruction_needs(op: Op) -> Iterator[Reasoned]:
     elif code == "convert":
         source = op.operands[0].type
         if isinstance(source, CoopMatrix) and isinstance(op.type, CoopMatrix) and source.use is not op.type.use:
-            yield capability("CooperativeMatrixConversionsNV", "a change of matrix use")
+            yield from _change_of_use_needs(source, op.type)
     elif code == "splat" or code == "scale":
         is_replicated = isinstance(op.type, CoopVector) and isinstance(op.type.count, SpecConstant)
         if is_replicated and (code == "splat" or not _is_float(op.type)):
@@ -281,6 +282,16 @@ def _instruction_needs(op: Op) -> Iterator[Reasoned]:
             yield from (need for type in _value_types(operand) for need in type_needs(type))
         elif isinstance(operand.type, Pointer) and operand.type.layout:
             yield from _binding_needs(op, operand, operand.type, operand.type.layout)
+
+
+def is_unspecified_change(source: CoopMatrix, target: CoopMatrix) -> bool:
+    """SPIR-V changes only an accumulator's use. Otherwise each invocation can but copy its own components."""
+    return source.use not in (target.use, MatrixUse.MatrixAccumulator)
+
+
+def _change_of_use_needs(source: CoopMatrix, target: CoopMatrix) -> Iterator[Reasoned]:
+    if not is_unspecified_change(source, target):
+        yield capability("CooperativeMatrixConversionsNV", "a change of matrix use")
 
 
 def _is_float(type: Type) -> bool:

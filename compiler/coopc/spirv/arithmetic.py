@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from coopc.analysis.needs import leaf_types
+from coopc.analysis.needs import is_unspecified_change, leaf_types
 from coopc.ir.nodes import Constant, Op
 from coopc.ir.operations import OPERATIONS
 from coopc.ir.types import (
@@ -47,8 +47,8 @@ def evaluate(writer: Writer, code: str, result: Type, operands: Sequence[Typed])
         native = _MATRIX_NATIVE if isinstance(result, CoopMatrix) else _VECTOR_NATIVE
         if code not in native or scalar in STORAGE_ONLY_FLOATS:
             return _by_component(writer, code, result, operands)
-    elif scalar in STORAGE_ONLY_FLOATS:
-        wide = with_element(source, FLOAT32)
+    elif scalar in STORAGE_ONLY_FLOATS or (scalar is BOOL and not plain_opcode(code, scalar)):
+        wide = with_element(source, UINT32 if scalar is BOOL else FLOAT32)
         widened = [(wide, convert(writer, operand, source, wide)) for operand in ids]
         wide_result = wide if result is source else result
         return convert(writer, evaluate(writer, code, wide_result, widened), wide_result, result)
@@ -70,7 +70,10 @@ def component_count(writer: Writer, type: CoopMatrix | CoopVector) -> int:
 def _by_component(writer: Writer, code: str, result: CoopMatrix | CoopVector, operands: Sequence[Typed]) -> int:
     sources = [(scalar_of(type), writer.spill(type, operand)) for type, operand in operands]
     target = writer.variable(result)
-    with writer.counting(component_count(writer, result)) as index:
+    count = component_count(writer, result)
+    if code == "convert" and isinstance(source := operands[0][0], CoopMatrix):
+        count = writer.extended("UMin", UINT32, count, component_count(writer, source))
+    with writer.counting(count) as index:
         components = [
             (type, writer.emit("OpLoad", type, writer.component(each, type, index))) for type, each in sources
         ]
@@ -120,6 +123,8 @@ def convert(writer: Writer, value: int, source: Type, target: Type) -> int:
         return _compare_pointers(writer, "ne", value, writer.value(Constant(source, None)))
     if isinstance(source, Pointer) or isinstance(target, Pointer):
         return bitcast(writer, value, source, target)
+    if isinstance(source, CoopMatrix) and isinstance(target, CoopMatrix) and is_unspecified_change(source, target):
+        return _by_component(writer, "convert", target, [(source, value)])
     old, new = scalar_of(source), scalar_of(target)
     is_cooperative = isinstance(source, CoopMatrix | CoopVector)
 

@@ -47,6 +47,12 @@ def takes_no_bytes(type: Type) -> bool:
     return type is HANDLE or isinstance(type, Void)
 
 
+def _ends_open(type: Type) -> bool:
+    """Whether it is a struct that ends in an array without a count, as only a block may."""
+    last = type.fields[-1].type if isinstance(type, Struct) and type.fields else None
+    return isinstance(last, Array) and last.count is None
+
+
 def stored_fields(struct: Struct) -> list[int]:
     return [index for index, field in enumerate(struct.fields) if not takes_no_bytes(field.type)]
 
@@ -167,7 +173,7 @@ class Declarations:
             return self.type(Vector(layouts.stored_scalar(type.element, layout), type.count))
         else:
             return self.type(layouts.stored_scalar(type, layout) if isinstance(type, Scalar) else type)
-        if is_block:
+        if is_block or _ends_open(type):
             builder.decorate(result, "Block")
         return result
 

@@ -1,0 +1,138 @@
+"""Type rules for the common instructions of `spirv_asm`, which the grammar does not state.
+
+An operand of a type that the block itself declares is taken on trust.
+"""
+
+import re
+from collections.abc import Iterator
+
+from coopc.ir.nodes import AsmInstruction, Op
+from coopc.ir.types import BOOL, INT32, UINT32, Pointer, Scalar, Type, Vector, element_of
+from coopc.khronos import grammar
+from coopc.source.spans import Span
+
+_KINDS = {"F": "floats", "I": "integers", "B": "bools"}
+_ORDER = "(Less|Greater)Than(Equal)?"
+
+# The kind of the result, the kind of the operands, and what else they share with it: all, the width, or the length.
+_FAMILIES = {
+    "F(Add|Sub|Mul|Div|Rem|Mod|Negate)|GroupNonUniformF(Add|Mul|Min|Max)": ("F", "F", "type"),
+    "I(Add|Sub|Mul)|S(Div|Rem|Mod|Negate)|Not|Bitwise(And|Or|Xor)": ("I", "I", "width"),
+    "U(Div|Mod)|BitReverse|GroupNonUniform(IAdd|IMul|[SU]Min|[SU]Max|Bitwise.*)": ("I", "I", "type"),
+    "Shift.*|BitCount|[SU]Convert": ("I", "I", "length"),
+    "Logical.*": ("B", "B", "type"),
+    f"F(Ord|Unord)((Not)?Equal|{_ORDER})|Is(Nan|Inf)": ("B", "F", "length"),
+    f"I(Not)?Equal|[SU]{_ORDER}": ("B", "I", "length"),
+    "FConvert": ("F", "F", "length"),
+    "ConvertFTo[SU]": ("I", "F", "length"),
+    "Convert[SU]ToF": ("F", "I", "length"),
+    "Round|RoundEven|Trunc|Floor|Ceil|Fract|[FN](Abs|Sign|Min|Max|Clamp|Mix)|Fma|Step|SmoothStep": ("F", "F", "type"),
+    "(Sin|Cos|Tan|Asin|Acos|Atan)h?|Atan2|Pow|Exp2?|Log2?|(Inverse)?Sqrt": ("F", "F", "type"),
+    "SAbs|SSign|[SU](Min|Max|Clamp)": ("I", "I", "width"),
+}
+_BUILT_IN_LENGTHS = {
+    **dict.fromkeys(("NumWorkgroups", "WorkgroupSize", "WorkgroupId", "LocalInvocationId", "GlobalInvocationId"), 3),
+    **{f"Subgroup{relation}Mask": 4 for relation in ("Eq", "Ge", "Gt", "Le", "Lt")},
+    **dict.fromkeys(("LocalInvocationIndex", "SubgroupSize", "NumSubgroups", "SubgroupId"), 1),
+    **dict.fromkeys(("SubgroupLocalInvocationId", "DeviceIndex", "WarpsPerSMNV", "SMCountNV", "WarpIDNV", "SMIDNV"), 1),
+    **dict.fromkeys(("CoreIDARM", "CoreCountARM", "CoreMaxIDARM", "WarpIDARM", "WarpMaxIDARM"), 1),
+}
+
+
+def foreign_built_in(op: Op) -> str | None:
+    """A built-in of the block that compute shaders do not have."""
+    return next((name for _, name, _ in _built_ins(op) if name not in _BUILT_IN_LENGTHS), None)
+
+
+def assembly_faults(op: Op) -> Iterator[tuple[Span, str]]:
+    for line, name, type in _built_ins(op):
+        length = _BUILT_IN_LENGTHS.get(name)
+        if length and (element_of(type) not in (INT32, UINT32) or _length(type) != length):
+            yield line.span, f"the built-in `{name}` is a `uint{length if length > 1 else ''}`, not a `{type}`"
+    for line, types in typed_lines(op):
+        if fault := _fault(line, types):
+            yield line.span, fault
+
+
+def typed_lines(op: Op) -> Iterator[tuple[AsmInstruction, list[Type | None]]]:
+    """Each instruction with the type that each operand has, or names. That of a built-in is a `Private` pointer."""
+    results: dict[object, Type] = {}
+    for line in op.assembly:
+        types: list[Type | None] = []
+        for operand in line.operands:
+            kind, payload = operand
+            if kind == "value" and isinstance(payload, int):
+                types.append(op.operands[payload].type)
+            elif isinstance(payload, tuple):
+                types.append(Pointer(payload[1], "Private"))
+            else:
+                types.append(payload if isinstance(payload, Type) else results.get(operand))
+        has_type = line.opcode not in grammar.names("Op") or "IdResultType" in grammar.entry("Op", line.opcode).operands
+        if has_type and len(types) > 1 and types[0]:
+            results[line.operands[1]] = types[0]
+        yield line, types
+
+
+def _built_ins(op: Op) -> Iterator[tuple[AsmInstruction, str, Type]]:
+    for line in op.assembly:
+        for _, payload in line.operands:
+            if isinstance(payload, tuple) and payload[0] in grammar.names("BuiltIn"):
+                yield line, grammar.canonical("BuiltIn", payload[0]), payload[1]
+
+
+def _length(type: Type) -> int:
+    return type.count if isinstance(type, Vector) else 1
+
+
+def _kind(scalar: Scalar) -> str:
+    return "B" if scalar is BOOL else "F" if scalar.kind == "float" else "I"
+
+
+def _is_same(a: Type, b: Type) -> bool:
+    if isinstance(a, Scalar | Vector) and isinstance(b, Scalar | Vector):
+        return (element_of(a), _length(a)) == (element_of(b), _length(b))
+    return a is b or (not isinstance(a, Scalar | Vector) and not isinstance(b, Scalar | Vector))
+
+
+def _fault(line: AsmInstruction, types: list[Type | None]) -> str | None:
+    name = line.opcode
+    if name in ("OpLoad", "OpStore") and len(types) > 2 - (name == "OpStore"):
+        pointer, value = (types[2], types[0]) if name == "OpLoad" else types[:2]
+        if pointer and not isinstance(pointer, Pointer):
+            return f"`{name}` needs a pointer, such as `&name`, not a `{pointer}`"
+        if pointer and value and not _is_same(pointer.pointee, value) and pointer.pointee is not BOOL:
+            return f"`{name}` moves a `{value}` here, but the pointer leads to a `{pointer.pointee}`"
+        return None
+    result, operands = types[0] if types else None, types[2:]
+    if name == "OpExtInst" and line.operands[2].payload == "glsl450":
+        name = str(line.operands[3].payload)
+    elif name.startswith("OpGroupNonUniform"):
+        operands = types[4:5]
+    if result is None:
+        return None
+    given = [type for type in operands if type]
+    if name == "OpCopyObject" and given and not _is_same(given[0], result):
+        return f"`{name}` cannot make a `{result}` from a `{given[0]}`"
+    if name == "OpBitcast" and given and len(sizes := {_bits(type) for type in (result, *given)}) > 1 and all(sizes):
+        return f"`{name}` keeps the size, but `{given[0]}` and `{result}` differ in size"
+    family = next((rule for pattern, rule in _FAMILIES.items() if re.fullmatch(pattern, name.removeprefix("Op"))), None)
+    return family and _family_fault(name, result, given, *family)
+
+
+def _bits(type: Type) -> int:
+    scalar = element_of(type)
+    return scalar.bits * _length(type) if scalar and isinstance(type, Scalar | Vector) else 0
+
+
+def _family_fault(name: str, result: Type, operands: list[Type], gives: str, takes: str, shared: str) -> str | None:
+    scalar = element_of(result)
+    if scalar is None or _kind(scalar) != gives:
+        return f"`{name}` gives {_KINDS[gives]}, not a `{result}`"
+    for type in operands:
+        own = element_of(type)
+        if own is None or _kind(own) != takes:
+            return f"`{name}` takes {_KINDS[takes]}, not a `{type}`"
+        fits = {"type": own is scalar, "width": own.bits == scalar.bits, "length": True}[shared]
+        if not fits or _length(type) != _length(result):
+            return f"`{name}` cannot make a `{result}` from a `{type}`"
+    return None
