@@ -26,7 +26,7 @@ from coopc.ir.types import (
     member_type,
 )
 
-_PREDICATES = ("eq", "ne", "lt", "le", "gt", "ge", "isnan", "isinf")
+PREDICATES = ("eq", "ne", "lt", "le", "gt", "ge", "isnan", "isinf")
 _BIT_COUNTS = ("countbits", "firstbithigh", "firstbitlow")
 _COMPOSITES = Vector | Matrix | Array | Struct | CoopVector | CoopMatrix
 
@@ -79,7 +79,7 @@ def _elementwise_fault(code: str, result: Type, types: list[Type]) -> str | None
         return "the shapes differ"
     if code == "convert" or code in _BIT_COUNTS:
         return None
-    if code in _PREDICATES:
+    if code in PREDICATES:
         return _unless(len(set(types)) == 1 and element_of(result) is BOOL, "it takes one type and gives bools")
     return _unless(set(types[:1] if code in ("shl", "shr") else types) == {result}, "the types differ")
 

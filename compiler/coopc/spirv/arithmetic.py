@@ -19,6 +19,7 @@ from coopc.ir.types import (
     Type,
     Vector,
 )
+from coopc.ir.typing_rules import PREDICATES
 from coopc.spirv.declarations import is_single, member_count
 from coopc.spirv.opcodes import conversion_opcode, extended_name, plain_opcode
 from coopc.spirv.writer import ADDRESS_WORDS, Writer, number, scalar_of, with_element
@@ -50,7 +51,7 @@ def evaluate(writer: Writer, code: str, result: Type, operands: Sequence[Typed])
     elif scalar in STORAGE_ONLY_FLOATS or (scalar is BOOL and not plain_opcode(code, scalar)):
         wide = with_element(source, UINT32 if scalar is BOOL else FLOAT32)
         widened = [(wide, convert(writer, operand, source, wide)) for operand in ids]
-        wide_result = wide if result is source else result
+        wide_result = result if code in PREDICATES else wide
         return convert(writer, evaluate(writer, code, wide_result, widened), wide_result, result)
     if opcode := plain_opcode(code, scalar):
         return writer.emit(opcode, result, *ids)
