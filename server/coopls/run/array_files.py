@@ -11,7 +11,7 @@ from coopls.run.arrays import Contents, Numbers
 from coopls.run.plan import File
 from coopls.run.reference.scalars import DTYPES
 
-_NARROW_TENSORS = {"BF16": DTYPES[BFLOAT16], "F8_E4M3": DTYPES[FLOAT_E4M3], "F8_E5M2": DTYPES[FLOAT_E5M2]}
+_NARROW_TENSORS = {"BF16": BFLOAT16, "F8_E4M3": FLOAT_E4M3, "F8_E5M2": FLOAT_E5M2}
 
 
 class DataError(Exception):
@@ -57,7 +57,7 @@ def _read_tensor(file: File, buffer_name: str) -> Numbers:
         raise DataError(f"has no tensor `{name}`; set `tensor` to one of {listed}")
     kind: str = tensors[name]["dtype"]
     if kind in _NARROW_TENSORS:
-        dtype = _NARROW_TENSORS[kind]
+        dtype = DTYPES[_NARROW_TENSORS[kind]]
     elif kind[0] in "FIU" and kind[1:] in ("8", "16", "32", "64"):
         dtype = np.dtype(f"<{kind[0].lower()}{int(kind[1:]) // 8}")
     elif kind == "BOOL":

@@ -1,5 +1,6 @@
 """A buffer's bytes, seen as numbers."""
 
+from collections.abc import Callable
 from math import prod
 from typing import Any, NamedTuple
 
@@ -13,7 +14,6 @@ from coopls.run.reference.scalars import DTYPES
 Numbers = NDArray[Any]
 
 _WRAPPED_COLUMNS = 16
-_NARROW_FLOATS = {DTYPES[scalar] for scalar in STORAGE_ONLY_FLOATS}
 
 
 class Contents(NamedTuple):
@@ -64,23 +64,29 @@ class Contents(NamedTuple):
 
     def array(self) -> Numbers:
         """In `shape`, without padding. A struct whose fields differ in type becomes a record with a field per leaf."""
-        return self.numbers().reshape(self.shape) if self.element.scalar else self._records(DTYPES)
+        return self.numbers().reshape(self.shape) if self.element.scalar else self._records(DTYPES.__getitem__)
 
     def as_stored(self) -> Numbers:
         """Every byte in order, in the most telling form that a .npy file can hold."""
-        # The format has no names for BFloat16 and FP8.
-        dtypes = {each: np.dtype(f"V{t.itemsize}") if t in _NARROW_FLOATS else t for each, t in DTYPES.items()}
         scalar = self.element.scalar
         if self.data.size != prod(self.counts) * self.element.stride:
-            return self.data.view(dtypes[scalar]) if scalar and self.data.size % (scalar.bits // 8) == 0 else self.data
-        return self.data.view(dtypes[scalar]).reshape(self.shape) if scalar and self.is_dense else self._records(dtypes)
+            return (
+                self.data.view(_stored_dtype(scalar))
+                if scalar and self.data.size % (scalar.bits // 8) == 0
+                else self.data
+            )
+        return (
+            self.data.view(_stored_dtype(scalar)).reshape(self.shape)
+            if scalar and self.is_dense
+            else self._records(_stored_dtype)
+        )
 
-    def _records(self, dtypes: dict[Scalar, np.dtype[Any]]) -> Numbers:
+    def _records(self, dtype_of: Callable[[Scalar], np.dtype[Any]]) -> Numbers:
         leaves = sorted(self.element.leaves, key=lambda leaf: leaf.offset)
         record = np.dtype(
             {
                 "names": [leaf.name.removeprefix(".") for leaf in leaves],
-                "formats": [dtypes[leaf.scalar] for leaf in leaves],
+                "formats": [dtype_of(leaf.scalar) for leaf in leaves],
                 "offsets": [leaf.offset for leaf in leaves],
                 "itemsize": self.element.stride,
             }
@@ -88,8 +94,13 @@ class Contents(NamedTuple):
         return np.ndarray(self.counts, record, self.data)
 
 
+def _stored_dtype(scalar: Scalar) -> np.dtype[Any]:
+    """The .npy format has no names for BFloat16 and FP8."""
+    return np.dtype(f"V{scalar.bits // 8}") if scalar in STORAGE_ONLY_FLOATS else DTYPES[scalar]
+
+
 def is_float(dtype: np.dtype[Any]) -> bool:
-    return dtype.kind == "f" or dtype in _NARROW_FLOATS
+    return dtype.kind == "f" or dtype.type.__module__ == "ml_dtypes"
 
 
 def widen(numbers: Numbers) -> Numbers:

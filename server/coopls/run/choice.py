@@ -10,7 +10,6 @@ from coopls.run.dispatch import RunError, UsageError
 from coopls.run.results import Device
 from coopls.run.vulkan import LocalDevice
 
-_BEST_FIRST = ("discrete", "integrated", "virtual", "other", "cpu")
 _REFERENCE_SUBGROUP_SIZE = 32
 
 
@@ -46,7 +45,7 @@ def choose_device(
         if on == "auto":
             return reference_device(facts.subgroup_size, devices), []
         raise RunError(devices)
-    candidates = sorted(devices, key=lambda device: _BEST_FIRST.index(device.kind))
+    candidates = sorted(devices, key=lambda device: device.rank)
     if isinstance(on, int):
         candidates = [device for device in devices if device.index == on]
         if not candidates:

@@ -10,8 +10,6 @@ from coopls.run.arrays import Contents, Numbers, is_float, shape_text, widen
 from coopls.run.plan import Element
 from coopls.run.reference.scalars import DTYPES
 
-_SCALARS_BY_DTYPE = {DTYPES[scalar]: scalar for scalar in SCALARS.values() if scalar.kind != "bool"}
-
 
 def native(array: Numbers, element: Element) -> Numbers:
     """In C order and this machine's byte order. Records become a last dimension: by name if they can, else in turn."""
@@ -26,7 +24,10 @@ def native(array: Numbers, element: Element) -> Numbers:
 
 
 def scalar_of(array: Numbers) -> Scalar | None:
-    return _SCALARS_BY_DTYPE.get(array.dtype)
+    """The search stops short of BFloat16 and FP8, whose import is slow, unless the array holds those."""
+    if not (array.dtype.kind in "iu" or is_float(array.dtype)) or array.itemsize > 8:
+        return None
+    return next((each for each in SCALARS.values() if DTYPES[each] == array.dtype), None)
 
 
 def _numeric(array: Numbers, scalar: Scalar | None = None) -> Numbers:

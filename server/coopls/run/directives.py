@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from coopc.ir.layout import round_up
 from coopc.source.files import SourceFile
 from coopc.source.spans import Location
 from coopls.run.dispatch import RunError
@@ -91,7 +92,7 @@ class Directives:
             else:
                 data += self._word(item)[:width]
         data += b"".join(_random_words(text))
-        size = max(-(-len(data) // 4) * 4, options.get("count", 1) * stride)
+        size = round_up(max(len(data), options.get("count", 1) * stride), 4)
         if size > MAX_BUFFER_BYTES:
             raise RunError(f"a buffer may have {MAX_BUFFER_BYTES >> 30} GiB, and this has {size:,} bytes", self._place)
         return Blob(bytes(data.ljust(size, b"\0")), tuple(addresses), self._place)
