@@ -45,6 +45,14 @@ void updatePair<T : IDifferentiable>(inout DifferentialPair<T> pair, T primal, T
 /// Returns `x`, and stops derivatives from flowing through it.
 T detach<T>(T x) { return x; }
 
+/// Has both arithmetic and derivatives.
+typealias IDifferentiableArithmetic = IArithmetic & IDifferentiable;
+
+/// Can be called and differentiated, and may change itself when it is called.
+interface IDifferentiableMutatingFunc<Result : IDifferentiable, each Parameter : IDifferentiable> : IMutatingFunc<Result, expand each Parameter>
+{
+}
+
 /// A reference to memory whose derivatives live in other memory.
 interface IDifferentiablePtrType
 {
@@ -143,7 +151,7 @@ extension<T, Accumulation> DiffTensorView<T, Accumulation>
 struct AtomicAdd<T = float>
 {
     /// The tensor that holds them.
-    TensorView<T> diff;
+    property diff : TensorView<T> { get; }
 }
 
 /// A PyTorch tensor, in host code.

@@ -36,6 +36,12 @@ double asdouble(uint low, uint high) { return bit_cast<double>(uint2(low, high))
 
 double2 asdouble(uint2 low, uint2 high) { return double2(asdouble(low.x, high.x), asdouble(low.y, high.y)); }
 
+interface __BuiltinInt64Type : __BuiltinIntegerType {}
+
+extension int64_t : __BuiltinInt64Type {}
+
+extension uint64_t : __BuiltinInt64Type {}
+
 //| $scan
 //| countbits
 //| reversebits

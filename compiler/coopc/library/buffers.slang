@@ -20,6 +20,12 @@ struct ConstantBuffer<T, L : IBufferDataLayout = DefaultDataLayout> {}
 /// A group of parameters with a descriptor set of its own, used as if it were a `T`.
 struct ParameterBlock<T> {}
 
+uint __stride<T, L : IBufferDataLayout>()
+{
+    let alignment = uint((L is Std140DataLayout) ? max(alignof(T, L), 16) : alignof(T, L));
+    return (uint(sizeof(T, L)) + alignment - 1u) / alignment * alignment;
+}
+
 //| $Structured        | $access   | $Elements | $accessors
 //| StructuredBuffer   | read-only | IArray    | get;
 //| RWStructuredBuffer | writable  | IRWArray  | get; [nonmutating] set;
@@ -27,9 +33,6 @@ struct ParameterBlock<T> {}
 /// A $access array of `T` in a storage buffer. Its length is that of the buffer which the host binds.
 struct $Structured<T, L : IBufferDataLayout = DefaultDataLayout> : $Elements<T>, IOpaqueDescriptor
 {
-    /// A bindless reference to such a buffer.
-    typealias Handle = DescriptorHandle<This>;
-
     /// The element at `index`.
     [__op("index")]
     __subscript(int index) -> T { $accessors }
@@ -51,8 +54,7 @@ struct $Structured<T, L : IBufferDataLayout = DefaultDataLayout> : $Elements<T>,
     void GetDimensions(out uint count, out uint stride)
     {
         count = __length();
-        let alignment = uint(alignof(T, L));
-        stride = (uint(sizeof(T, L)) + alignment - 1u) / alignment * alignment;
+        stride = (L is DefaultDataLayout) ? __stride<T, Std430DataLayout>() : __stride<T, L>();
     }
 }
 
@@ -72,6 +74,20 @@ T* __getStructuredBufferElementPtr<T, L : IBufferDataLayout>(RWStructuredBuffer<
     return __getAddress(buffer[index]);
 }
 
+/// A buffer that can be read at any byte offset.
+interface IPhysicalBuffer
+{
+    /// Returns the `T` at a byte `offset`.
+    T LoadByteOffset<T>(int offset);
+}
+
+/// A buffer that can be read and written at any byte offset.
+interface IRWPhysicalBuffer : IPhysicalBuffer
+{
+    /// Writes a `T` at a byte `offset`.
+    void StoreByteOffset<T>(int offset, T value);
+}
+
 //| $Bytes              | $rights
 //| ByteAddressBuffer   | read-only
 //| RWByteAddressBuffer | writable
@@ -82,11 +98,8 @@ T* __getStructuredBufferElementPtr<T, L : IBufferDataLayout>(RWStructuredBuffer<
 //| 4
 
 /// A $rights storage buffer without an element type, addressed in bytes.
-struct $Bytes : IOpaqueDescriptor
+struct $Bytes : IOpaqueDescriptor, IPhysicalBuffer
 {
-    /// A bindless reference to such a buffer.
-    typealias Handle = DescriptorHandle<This>;
-
     /// Returns the word at a byte `offset`, which must be a multiple of 4.
     [__op("bytes_load")]
     uint Load(uint offset);
@@ -100,7 +113,7 @@ struct $Bytes : IOpaqueDescriptor
 
     /// Returns the `T` at a byte `offset`.
     [__op("bytes_load")]
-    T LoadByteOffset<T>(uint offset);
+    T LoadByteOffset<T>(int offset);
 
     /// Returns the `T` at a byte `offset` that is promised to be a multiple of `alignment`, or else of its size.
     T LoadAligned<T>(uint offset, uint alignment = 0) { return Load<T>(offset); }
@@ -143,13 +156,13 @@ struct $Bytes : IOpaqueDescriptor
 //| F64          | double
 //| I64          | int64_t
 
-//| $Width       | $Word    | generics
-//|              | uint     |
-//| 64           | T        | T : IBitAtomicable
-//| U64          | uint64_t |
-//| FloatBitwise | float    |
+//| $Width       | $Word    | $Bits    | generics
+//|              | uint     | uint     |
+//| 64           | T        | T        | T : IBitAtomicable
+//| U64          | uint64_t | uint64_t |
+//| FloatBitwise | float    | uint     |
 
-extension RWByteAddressBuffer
+extension RWByteAddressBuffer : IRWPhysicalBuffer
 {
     /// Writes a word at a byte `offset`, which must be a multiple of 4.
     [__op("bytes_store")]
@@ -164,7 +177,7 @@ extension RWByteAddressBuffer
 
     /// Writes a `T` at a byte `offset`.
     [__op("bytes_store")]
-    void StoreByteOffset<T>(uint offset, T value);
+    void StoreByteOffset<T>(int offset, T value);
 
     /// Writes a `T` at a byte `offset` that is promised to be a multiple of its size.
     [__op("bytes_store")]
@@ -219,13 +232,14 @@ extension RWByteAddressBuffer
     /// what was there.
     void InterlockedCompareExchange$Width(uint offset, $Word expected, $Word value, out $Word original)
     {
-        original = __atomic_compare_exchange(*__at<$Word>(offset), expected, value);
+        original = bit_cast<$Word>(
+            __atomic_compare_exchange(*__at<$Bits>(offset), bit_cast<$Bits>(expected), bit_cast<$Bits>(value)));
     }
 
     /// Atomically writes `value` at a byte `offset` if the bits there are those of `expected`.
     void InterlockedCompareStore$Width(uint offset, $Word expected, $Word value)
     {
-        __atomic_compare_exchange(*__at<$Word>(offset), expected, value);
+        __atomic_compare_exchange(*__at<$Bits>(offset), bit_cast<$Bits>(expected), bit_cast<$Bits>(value));
     }
 }
 
@@ -236,7 +250,8 @@ typealias RasterizerOrderedStructuredBuffer<T, L : IBufferDataLayout = DefaultDa
 typealias RasterizerOrderedByteAddressBuffer = RWByteAddressBuffer;
 
 /// Marks an index into an array of resources as one that may differ between invocations.
-T NonUniformResourceIndex<T>(T index) { return index; }
+[__op("non_uniform")]
+T NonUniformResourceIndex<T>(T index);
 
 /// Reads through a `pointer` that is promised to be a multiple of `alignment` bytes.
 [__op("load", alignment)]

@@ -57,7 +57,10 @@ int# sign<T : __BuiltinSignedArithmeticType>(T# x) { return int#(__sign(x)); }
 T# $extreme<T : __BuiltinArithmeticType>(T# x, T# y);
 
 [__rank(-1)]
-T $extreme<T : IComparable>(T x, T y) { return x $beats y ? x : y; }
+T $extreme<T : IComparable>(T x, T y) { return (T is __Arithmetic) ? __$extreme(x, y) : x $beats y ? x : y; }
+
+[__op("$extreme")]
+T __$extreme<T>(T x, T y);
 
 /// Returns the $superlative of two floating-point values.
 [__op("$extreme")]

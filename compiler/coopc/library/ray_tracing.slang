@@ -59,9 +59,6 @@ struct BuiltInTriangleIntersectionAttributes
 [__unsupported("ray tracing")]
 struct RaytracingAccelerationStructure : IOpaqueDescriptor
 {
-    /// A bindless reference to such a scene.
-    typealias Handle = DescriptorHandle<This>;
-
     /// The scene at a device address.
     __init(uint64_t address);
 }

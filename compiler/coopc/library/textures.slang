@@ -47,11 +47,7 @@ extension<T : __BuiltinArithmeticType, let N : int> vector<T, N> : ITexelElement
 
 /// Says how a texture is $purpose.
 [__unsupported("textures")]
-struct $Sampler : IOpaqueDescriptor
-{
-    /// A bindless reference to such a sampler.
-    typealias Handle = DescriptorHandle<This>;
-}
+struct $Sampler : IOpaqueDescriptor {}
 
 //| $Shape    | $shape                 | $Place | $Texel | $Level | $Offset | $Slope | $Sizes
 //| 1D        | 1D texture             | float  | int    | int2   | int     | float  | out U width
@@ -89,9 +85,6 @@ struct $Sampler : IOpaqueDescriptor
 [__unsupported("textures")]
 struct $Sampled$Shape<T : ITexelElement = $Default, let sampleCount : int = 0, let format : int = 0> : IOpaqueDescriptor
 {
-    /// A bindless reference to such a texture.
-    typealias Handle = DescriptorHandle<This>;
-
     /// The texel at `location` in mip level 0.
     __subscript($Texel location) -> T { get; }
 
@@ -160,9 +153,6 @@ struct __TextureLevel<T, Location>
 [__unsupported("textures")]
 struct $Writable$Shape<T : ITexelElement = float4, let sampleCount : int = 0, let format : int = 0> : IOpaqueDescriptor
 {
-    /// A bindless reference to such a texture.
-    typealias Handle = DescriptorHandle<This>;
-
     /// The texel at `location`.
     __subscript($Texel location) -> T { get; [nonmutating] set; }
 
@@ -194,9 +184,6 @@ struct $Writable$Shape<T : ITexelElement = float4, let sampleCount : int = 0, le
 [__unsupported("textures")]
 struct $Multisampled2DMS$Layers<T : ITexelElement = float4, let sampleCount : int = 0, let format : int = 0> : IOpaqueDescriptor
 {
-    /// A bindless reference to such a texture.
-    typealias Handle = DescriptorHandle<This>;
-
     /// One sample of the texel at `location`.
     __subscript($Pixel location, int sampleIndex = 0) -> T { get; [nonmutating] set; }
 
@@ -250,9 +237,6 @@ struct FeedbackTexture2D$Layers<Kind> : IOpaqueDescriptor
 [__unsupported("texel buffers")]
 struct $Typed<T : ITexelElement, let format : int = 0> : IOpaqueDescriptor
 {
-    /// A bindless reference to such a buffer.
-    typealias Handle = DescriptorHandle<This>;
-
     /// The texel at `index`.
     __subscript(uint index) -> T { $accessors }
 
@@ -283,37 +267,3 @@ struct $QueueStructuredBuffer<T, L : IBufferDataLayout = DefaultDataLayout> : IO
 /// Whether the `status` of a read says that all of its memory was resident.
 [__unsupported("sparse resources")]
 bool CheckAccessFullyMapped(uint status);
-
-/// A resource that is bound through a descriptor.
-interface IOpaqueDescriptor {}
-
-/// A bindless reference to a resource: plain data that is used as if it were a `T`.
-[__unsupported("bindless resources")]
-struct DescriptorHandle<T> : IComparable
-{
-    /// The handle with these bits.
-    __init(uint2 bits);
-
-    __init(uint64_t bits);
-
-    /// Whether both refer to one resource.
-    bool equals(This other);
-
-    /// Orders handles by their bits.
-    bool lessThan(This other);
-
-    /// Orders handles by their bits.
-    bool lessThanOrEquals(This other);
-}
-
-//| $resolve
-//| getDescriptorFromHandle
-//| defaultGetDescriptorFromHandle
-
-/// Returns the resource that a handle refers to.
-[__unsupported("bindless resources")]
-T $resolve<T>(DescriptorHandle<T> handle);
-
-/// Marks a handle as one that may differ between invocations.
-[__unsupported("bindless resources")]
-DescriptorHandle<T> nonuniform<T>(DescriptorHandle<T> handle);

@@ -1,0 +1,170 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from coopc import library
+from coopc.ir.operations import OPERATIONS
+from coopc.library.index import index
+from coopc.library.templates import Line, read_tables, spellings, stamp, stamp_members
+from coopc.semantics.validation import library_diagnostics
+from coopc.syntax import ast
+
+
+def with_members(items):
+    for item in items:
+        yield item
+        yield from with_members(item.members)
+
+
+@pytest.fixture(scope="module")
+def items():
+    named = [
+        item for space in library.NAMESPACES for name in library.names(space) for item in library.lookup(space, name)
+    ]
+    extensions = [item for name in index().extensions for _, item in library.extensions(name)]
+    return list(with_members(named + extensions))
+
+
+def only(name, namespace=()):
+    (item,) = library.lookup(namespace, name)
+    return item
+
+
+def members(item, name):
+    return [member for member in item.members if member.decl.name.text == name]
+
+
+def written(item):
+    place = library.origin(item)
+    return Path(place.path).read_text()[place.start : place.end]
+
+
+def stamped(text):
+    lines = [Line(0, line) for line in text.splitlines()]
+    tables = read_tables(TABLES)
+    return [" ".join(line.text.strip() for line in stamp_members(copy, tables)) for copy in stamp(lines, tables)]
+
+
+def test_every_declaration_checks():
+    assert library_diagnostics() == []
+
+
+def test_every_indexed_name_is_declared():
+    for namespace in library.NAMESPACES:
+        for name in library.names(namespace):
+            assert {item.decl.name.text for item in library.lookup(namespace, name)} == {name}
+
+
+def test_the_index_misses_no_declaration():
+    entries = [entry for names in index().declarations.values() for found in names.values() for entry in found]
+    entries += [entry for found in index().extensions.values() for _, entry in found]
+    covered = {(entry.file.path, line.offset) for entry in entries for line in entry.lines()}
+    for path in Path(library.__file__).parent.glob("*.slang"):
+        for line in re.finditer(r"^(?!//|namespace ).+", path.read_text(), re.MULTILINE):
+            assert (str(path), line.start()) in covered, line[0]
+
+
+def test_every_public_declaration_is_documented(items):
+    hidden = set(with_members(item for item in items if re.match("__(?!init|subscript)", item.decl.name.text)))
+    public = [
+        item
+        for item in items
+        if item not in hidden
+        and not isinstance(item.decl, ast.ExtensionDecl)
+        and getattr(item.decl, "kind", "") != "accessor"
+    ]
+    public = [item for item in public if not library.origin(item).path.endswith("core.slang")]
+    assert [written(item) for item in public if not re.fullmatch(r"[^$]+\.", library.documentation(item))] == []
+
+
+def test_operations_get_the_operands_that_they_need(items):
+    methods = {member for item in items for member in item.members}
+    for item in items:
+        for attribute in (found for found in item.decl.attributes if found.name == "__op"):
+            code, *constants = attribute.arguments
+            if code.value == "index":
+                continue
+            operands = OPERATIONS[code.value].operands
+            names = {operand.rstrip("!?*") for operand in operands}
+            extra = [(each.target if isinstance(each, ast.Assign) else each).text for each in constants]
+            extra = [name for name in extra if name != "text"]
+            assert set(extra) <= names, written(item)
+            is_static = any(found.name == "static" for found in item.decl.attributes)
+            has_receiver = item in methods and not is_static and item.decl.kind != "constructor"
+            values = [
+                parameter
+                for parameter in item.decl.parameters
+                if not isinstance(parameter.type, ast.FuncType) and getattr(parameter.type, "text", "") != "String"
+            ]
+            count = has_receiver + len(values) + len(extra)
+            assert count >= sum(operand[-1] not in "?*" for operand in operands), written(item)
+            assert count <= len(operands) or any(operand.endswith("*") for operand in operands), written(item)
+
+
+def test_an_overload_inherits_the_documentation_before_it():
+    vector, scalar, *_ = library.lookup((), "length")
+    assert library.documentation(scalar) == library.documentation(vector) == "Returns the Euclidean length of `x`."
+
+
+def test_cooperative_loads_state_their_units():
+    matrix_loads = members(only("CoopMat", ("linalg",)), "Load")
+    assert "elements of `T`, not bytes" in library.documentation(matrix_loads[0])
+    assert all("multiple of 16" in library.documentation(load) for load in matrix_loads)
+    assert all("counts bytes" in library.documentation(load) for load in members(only("CoopVec"), "load"))
+
+
+def test_origins_are_names_in_the_files():
+    assert written(only("coopMatMulAdd", ("linalg",))) == "coopMatMulAdd"
+    assert written(members(only("CoopMat", ("linalg",)), "MapElement")[0]) == "MapElement"
+    assert written(members(only("MemoryScope"), "Subgroup")[0]) == "Subgroup"
+    assert written(library.lookup((), "WaveActiveSum")[2]) == "WaveActive$Op"
+
+
+def test_names_stay_in_their_namespace():
+    assert (
+        library.lookup((), "CoopMat") == library.lookup(("linalg",), "CoopVec") == library.lookup(("x",), "min") == ()
+    )
+    assert [namespace for namespace, _ in library.extensions("TensorLayout")] == [("linalg",)] * 5
+
+
+def test_generic_names():
+    assert {"CoopMat", "Load", "ReduceRow", "coopVecMatMulAddPacked", "Texture2D"} <= library.generic_names()
+    assert not {"getCount", "Dimension", "extension"} & library.generic_names()
+
+
+def test_shapes_are_stamped():
+    assert stamped("bool# f<T>(T# x);") == [
+        "bool f<T>(T x);",
+        "vector<bool, N> f<T, let N : int>(vector<T, N> x);",
+        "matrix<bool, R, C> f<T, let R : int, let C : int>(matrix<T, R, C> x);",
+    ]
+    assert stamped("int@ f(int@ x);") == ["int f(int x);", "vector<int, N> f<let N : int>(vector<int, N> x);"]
+
+
+TABLES = """
+//| $Size | $Type | generics
+//| Short | half  |
+//| Any   | U     | U
+
+//| $n
+//| 1
+//| 2
+
+"""
+
+
+def test_rows_stay_together_and_tables_multiply():
+    assert stamped("$Type get$Size$n();") == [
+        "half getShort1();",
+        "half getShort2();",
+        "U getAny1<U>();",
+        "U getAny2<U>();",
+    ]
+    assert spellings("get$Size$n", read_tables(TABLES)) == ["getShort1", "getShort2", "getAny1", "getAny2"]
+
+
+def test_members_are_stamped_within_their_type():
+    assert stamped("struct S\n{\n    int x;\n\n    int f$n()\n    {\n        return $n;\n    }\n}") == [
+        "struct S { int x; int f1() { return 1; } int f2() { return 2; } }"
+    ]
