@@ -10,7 +10,7 @@ from pathlib import Path
 from lsprotocol import converters, types
 from pytest_lsp import LanguageClient, client_capabilities
 
-SERVE = (sys.executable, "-c", "from coopls.cli import main; main(['serve'])")
+SERVE = (sys.executable, "-m", "coopls", "serve")
 SECONDS_TO_WAIT = 60
 CURSOR = "$0"
 
@@ -21,6 +21,7 @@ _NOTIFICATIONS = (
     types.WINDOW_SHOW_MESSAGE,
     types.PROGRESS,
     "coopls/fileStatus",
+    "coopls/runProgress",
 )
 
 
@@ -34,7 +35,7 @@ class Editor:
         self.received = defaultdict(list)
         self._loop = asyncio.new_event_loop()
         self._arrival = asyncio.Event()
-        self.client = LanguageClient(converter_factory=converters.get_converter)
+        self.client = LanguageClient(converter_factory=_converter)
         for method in (*_NOTIFICATIONS, types.CLIENT_REGISTER_CAPABILITY, types.WINDOW_WORK_DONE_PROGRESS_CREATE):
             self._record(method)
         self._record(types.WINDOW_SHOW_DOCUMENT, lambda params: types.ShowDocumentResult(success=True))
@@ -60,11 +61,7 @@ class Editor:
         return types.ApplyWorkspaceEditResult(applied=True)
 
     def wait(self, awaitable):
-        async def limited():
-            return await asyncio.wait_for(asyncio.wrap_future(awaitable) if is_future else awaitable, SECONDS_TO_WAIT)
-
-        is_future = hasattr(awaitable, "add_done_callback")
-        return self._loop.run_until_complete(limited())
+        return self._loop.run_until_complete(asyncio.wait_for(awaitable, SECONDS_TO_WAIT))
 
     def wait_until(self, condition):
         """Take in messages until `condition()` is true, and return its value."""
@@ -81,19 +78,27 @@ class Editor:
         async def send():
             self.client.protocol.notify(method, params)
 
-        self.client.protocol.notify(method, params) if self._loop.is_running() else self.wait(send())
+        if self._loop.is_running():
+            self.client.protocol.notify(method, params)
+        else:
+            self.wait(send())
 
     def start_request(self, method, params, request_id=None):
         """Send a request, and return what `wait` takes."""
 
         async def send():
-            return self.client.protocol.send_request(method, params, msg_id=request_id)
+            answer = asyncio.ensure_future(self.client.protocol.send_request_async(method, params, msg_id=request_id))
+            await asyncio.sleep(0)
+            return answer
 
         return self.wait(send())
 
     def request(self, method, params):
         """Raises pygls's `JsonRpcException` if the server answers with an error."""
         return self.wait(self.start_request(method, params))
+
+    def execute(self, command, *arguments):
+        return self.request(types.WORKSPACE_EXECUTE_COMMAND, types.ExecuteCommandParams(command, list(arguments)))
 
     def write(self, name, text):
         """Put a file on disk, as another program would."""
@@ -179,7 +184,7 @@ class Buffer:
 
     def apply(self, edits):
         changes = []
-        for edit in reversed(sorted(edits, key=lambda edit: edit.range.start)):
+        for edit in sorted(edits, key=lambda edit: edit.range.start)[::-1]:
             start, end = self.offset(edit.range.start), self.offset(edit.range.end)
             self.text = self.text[:start] + edit.new_text + self.text[end:]
             changes.append(types.TextDocumentContentChangePartial(edit.range, edit.new_text))
@@ -216,5 +221,15 @@ class Buffer:
 
 def vscode_capabilities():
     capabilities = client_capabilities("visual-studio-code")
+    capabilities.workspace.did_change_watched_files.relative_pattern_support = True
     capabilities.experimental = {"coopls": True}
     return capabilities
+
+
+def _converter():
+    """lsprotocol takes a code action that has a command for a bare command."""
+    converter = converters.get_converter()
+    converter.register_structure_hook(
+        types.Command | types.CodeAction, lambda value, _: converter.structure(value, types.CodeAction)
+    )
+    return converter

@@ -22,7 +22,7 @@ export class DisassemblyView implements vscode.TextDocumentContentProvider, vsco
 
   constructor(
     private readonly server: Server,
-    subscriptions: vscode.Disposable[],
+    { subscriptions }: vscode.ExtensionContext,
   ) {
     subscriptions.push(
       this.changes,

@@ -12,7 +12,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const { subscriptions } = context;
   const server = (running = new Server(context));
   const results = new ResultsPanel(server, context);
-  const disassembly = new DisassemblyView(server, subscriptions);
+  const disassembly = new DisassemblyView(server, context);
   server.commandHandlers.set("coopls.run", (uri, entry) => results.run(uri, entry));
   server.commandHandlers.set("coopls.showSpirv", (uri) => disassembly.show(uri));
 

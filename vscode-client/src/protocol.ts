@@ -59,7 +59,7 @@ export interface BufferSummary {
   rows: number;
   columns: number;
   statistics: Fact[];
-  comparison: { hasPassed: boolean; text: string; firstWrong: Cell | null } | null;
+  comparison: { text: string; firstWrong: Cell | null } | null;
 }
 
 export interface RunSummary {
@@ -71,13 +71,13 @@ export interface RunSummary {
   explanation: string;
   facts: Fact[];
   problems: Problem[];
+  notes: string[];
   printed: string[];
   assumptions: string[];
-  canWriteAssumptions: boolean;
   buffers: BufferSummary[];
 }
 
-export type Layer = "values" | "expected" | "difference";
+export type Layer = "values" | "difference";
 
 export interface BufferView {
   run: number;
@@ -90,19 +90,19 @@ export interface Area extends Cell {
   columns: number;
 }
 
+/** `expected` and `wrong` are there if the comparison failed. */
 export interface Cells {
-  texts: string[][];
-  wrong: boolean[][];
+  values: string[][];
+  expected: string[][] | null;
+  wrong: boolean[][] | null;
 }
 
-/** `levels` is base64, a byte a pixel: 0 to 254 from `low` to `high`, and 255 for what is not finite. */
+/** `cells` go row by row, and null is not finite. */
 export interface HeatMap {
-  rows: number;
-  columns: number;
-  levels: string;
-  low: string;
-  high: string;
-  isSigned: boolean;
+  width: number;
+  cells: (number | null)[];
+  minimum: number;
+  maximum: number;
 }
 
 export interface Requests {

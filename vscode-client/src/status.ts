@@ -28,10 +28,12 @@ export function showFileStatus(server: Server): vscode.Disposable {
       item.hide();
       return;
     }
-    const facts = { Targets: status.targets.join(", "), Devices: status.devices.join(", "), Variant: status.variant };
-    const known = Object.entries(facts).filter(([, value]) => value);
-    item.text = `$(chip) ${known.map(([, value]) => withoutIcons(value ?? "")).join(" · ")}`;
-    item.tooltip = [...known.map((fact) => fact.join(": ")), "Click to change"].join("\n");
+    const { targets, devices, variant } = status;
+    const known = Object.entries({ Targets: targets, Devices: devices, Variant: variant ? [variant] : [] }).filter(
+      ([, names]) => names.length > 0,
+    );
+    item.text = `$(chip) ${withoutIcons(known.map(([, names]) => names.join(", ")).join(" · "))}`;
+    item.tooltip = [...known.map(([label, names]) => `${label}: ${names.join(", ")}`), "Click to change"].join("\n");
     item.show();
   }
 

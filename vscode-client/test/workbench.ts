@@ -118,6 +118,15 @@ export class Workbench {
     await this.line(text).getByText(word).first().click({ force: true });
   }
 
+  async retype(text: string, word: string, replacement: string): Promise<void> {
+    await this.line(text).getByText(word).first().dblclick({ force: true });
+    await this.page.keyboard.insertText(replacement);
+  }
+
+  statusItem(text: string): Locator {
+    return this.page.locator('.statusbar-item[id$="coopls.target"]', { hasText: text });
+  }
+
   async showHover(text: string, word: string): Promise<Locator> {
     await this.placeCursor(text, word);
     await this.command("Show or Focus Hover");

@@ -6,7 +6,7 @@ import { HeatMapView } from "./heatmap";
 import { post } from "./host";
 import { VirtualTable } from "./table";
 
-const LAYERS: Record<Layer, string> = { values: "Values", expected: "Expected", difference: "Difference" };
+const LAYERS: Record<Layer, string> = { values: "Values", difference: "Difference" };
 
 let heatMap: HeatMapView | undefined;
 /** Running again stays on the buffer that the user was looking at, unless another is wrong. */
@@ -31,7 +31,7 @@ export function buffersSection(run: number, buffers: BufferSummary[]): HTMLEleme
 }
 
 function isWrong(buffer: BufferSummary): boolean {
-  return buffer.comparison?.hasPassed === false;
+  return Boolean(buffer.comparison?.firstWrong);
 }
 
 function bufferDetails(run: number, buffer: BufferSummary): HTMLElement[] {
@@ -58,7 +58,7 @@ function bufferDetails(run: number, buffer: BufferSummary): HTMLElement[] {
     requestAnimationFrame(() => marked && reveal(marked));
   }
 
-  const layers: Layer[] = comparison ? ["values", "expected", "difference"] : ["values"];
+  const layers: Layer[] = ["values", "difference"];
   const layerTabs = tabs(
     "layers",
     layers,
@@ -67,7 +67,13 @@ function bufferDetails(run: number, buffer: BufferSummary): HTMLElement[] {
     showLayer,
   );
   const save = button("secondary", () => post({ kind: "save", run, buffer: buffer.name }), "Save as .npy");
-  const toolbar = element("div", "toolbar", element("code", "grow", buffer.description), comparison && layerTabs, save);
+  const toolbar = element(
+    "div",
+    "toolbar",
+    element("code", "grow", buffer.description),
+    isWrong(buffer) && layerTabs,
+    save,
+  );
   const firstWrong = comparison?.firstWrong;
   const verdict =
     comparison &&
@@ -75,7 +81,7 @@ function bufferDetails(run: number, buffer: BufferSummary): HTMLElement[] {
       "p",
       isWrong(buffer) ? "comparison failed" : "comparison muted",
       comparison.text,
-      firstWrong ? button("link", () => reveal(firstWrong), "Show the first") : null,
+      firstWrong ? button("link", () => reveal(firstWrong), "Show it") : null,
     );
   return [toolbar, ...(verdict ? [verdict] : []), data];
 }

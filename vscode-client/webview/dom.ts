@@ -37,3 +37,11 @@ export function tabs<Item>(
   choose(initial);
   return row;
 }
+
+/** A number to four figures. */
+export function brief(value: number): string {
+  const rounded = Number(value.toPrecision(4));
+  return rounded !== 0 && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e7)
+    ? rounded.toExponential()
+    : String(rounded);
+}

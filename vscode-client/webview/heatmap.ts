@@ -1,7 +1,7 @@
 /** A picture of a whole buffer, which also steers the table. */
 
 import type { Area, BufferSummary, BufferView, Cell, HeatMap } from "../src/protocol";
-import { element } from "./dom";
+import { brief, element } from "./dom";
 import { request } from "./host";
 
 const NOT_FINITE = 255;
@@ -38,7 +38,8 @@ export class HeatMapView {
     request("coopls/heatMap", view).then(
       (map) => {
         this.map = map;
-        this.legend.replaceChildren(element("span", "", map.high), this.scale, element("span", "", map.low));
+        const [low, high] = limits(map);
+        this.legend.replaceChildren(element("span", "", brief(high)), this.scale, element("span", "", brief(low)));
         this.paint();
       },
       (error: unknown) => this.legend.replaceChildren((error as Error).message),
@@ -61,16 +62,24 @@ export class HeatMapView {
   /** The colours are the theme's, so a change of theme calls for this again. */
   paint(): void {
     if (!this.map) return;
-    const ramp = this.view.layer === "difference" ? "errors" : this.map.isSigned ? "signed" : "unsigned";
+    const [low, high] = limits(this.map);
+    const ramp = this.view.layer === "difference" ? "errors" : low < 0 ? "signed" : "unsigned";
     const colours = new Uint32Array(palette(ramp).data.buffer);
-    const levels = Uint8Array.from(atob(this.map.levels), (character) => character.charCodeAt(0));
-    draw(
-      this.canvas,
-      this.map.columns,
-      Uint32Array.from(levels, (level) => colours[level] ?? 0),
+    const level = (value: number) =>
+      Math.round((high > low ? (value - low) / (high - low) : Math.sign(value) / 2) * (NOT_FINITE - 1));
+    const pixels = Uint32Array.from(
+      this.map.cells,
+      (value) => colours[value === null ? NOT_FINITE : level(value)] ?? 0,
     );
+    draw(this.canvas, this.map.width, pixels);
     draw(this.scale, 1, colours.slice(0, NOT_FINITE).reverse());
   }
+}
+
+/** With negative values the scale is symmetric, so that zero has the middle colour. */
+function limits({ minimum, maximum }: HeatMap): [number, number] {
+  const reach = Math.max(-minimum, maximum);
+  return minimum < 0 ? [-reach, reach] : [minimum, maximum];
 }
 
 function draw(canvas: HTMLCanvasElement, width: number, pixels: Uint32Array<ArrayBuffer>): void {

@@ -38,26 +38,22 @@ function header(title: string, subtitle: string, action: HTMLElement): HTMLEleme
 }
 
 function banner(tone: string, mark: Node | string, headline: string, explanation: string): HTMLElement {
-  const words = element("div", "grow", element("strong", "", headline), element("p", "", explanation));
+  const words = element("div", "grow", element("strong", "", headline), element("p", "", ...withCode(explanation)));
   const made = element("div", `banner ${tone}`, element("span", "badge", mark), words);
   made.role = "status";
   return made;
 }
 
-function sections({
-  id,
-  facts,
-  problems,
-  printed,
-  assumptions,
-  canWriteAssumptions,
-  buffers,
-}: RunSummary): (HTMLElement | null)[] {
-  const write =
-    canWriteAssumptions && button("link", () => post({ kind: "writeAssumptions" }), "Write these into the file");
+function sections({ id, facts, problems, printed, assumptions, notes, buffers }: RunSummary): (HTMLElement | null)[] {
+  const write = button("link", () => post({ kind: "writeAssumptions" }), "Write these into the file");
   return [
     facts.length ? element("div", "facts", ...facts.map(card)) : null,
     section("Findings", problems.length, element("ul", "problems", ...problems.map(problemItem))),
+    section(
+      "Notes",
+      notes.length,
+      element("div", "notes", ...notes.map((note) => element("p", "", ...withCode(note)))),
+    ),
     section(
       "Assumed",
       assumptions.length,

@@ -1,7 +1,7 @@
 /** A table of any size. It holds and fetches only the cells in view. */
 
 import type { Area, BufferSummary, BufferView, Cell, Cells } from "../src/protocol";
-import { element } from "./dom";
+import { brief, element } from "./dom";
 import { request } from "./host";
 
 const ROW_HEIGHT = 22;
@@ -76,13 +76,14 @@ export class VirtualTable {
     }
   }
 
-  private draw(area: Area, { texts, wrong }: Cells): void {
+  private draw(area: Area, { values, expected, wrong }: Cells): void {
     const headings = Array.from({ length: area.columns }, (_, index) => element("th", "", String(area.column + index)));
-    const rows = texts.map((row, down) => {
+    const rows = values.map((row, down) => {
       const cells = row.map((text, across) => {
-        const cell = element("td", "", text);
-        cell.title = `[${area.row + down}, ${area.column + across}] = ${text}`;
-        cell.classList.toggle("wrong", wrong[down]?.[across] === true);
+        const wanted = expected?.[down]?.[across];
+        const cell = element("td", "", wanted && this.view.layer === "difference" ? difference(text, wanted) : text);
+        cell.title = `[${area.row + down}, ${area.column + across}] = ${text}${wanted ? `, expected ${wanted}` : ""}`;
+        cell.classList.toggle("wrong", wrong?.[down]?.[across] === true);
         cell.classList.toggle(
           "marked",
           this.marked?.row === area.row + down && this.marked.column === area.column + across,
@@ -98,4 +99,12 @@ export class VirtualTable {
       element("tbody", "", ...rows),
     );
   }
+}
+
+function difference(actual: string, expected: string): string {
+  if (actual === expected) return "0";
+  // 64-bit integers do not fit in a number.
+  if (/^-?\d+ -?\d+$/.test(`${actual} ${expected}`)) return String(BigInt(actual) - BigInt(expected));
+  const [left = NaN, right = NaN] = [actual, expected].map((text) => Number(text.replace("inf", "Infinity")));
+  return brief(left - right);
 }

@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
+
+from lsp.shaders import SQUARES, SQUARES_SETTINGS, TRANSPOSE
+
+
+def actions_at(buffer, fragment, only=None):
+    context = types.CodeActionContext([], only)
+    return buffer.request(types.TEXT_DOCUMENT_CODE_ACTION, range=buffer.range_of(fragment), context=context)
+
+
+def test_a_quick_fix_mends_its_diagnostic_straight_after_an_edit(editor):
+    buffer = editor.open("// 😀\r\nint unrelated;\r\n")
+    buffer.replace("unrelated;", "unrelated;\r\n/* 😀 */ static const int use = int(CoopMatMatrixUse.MatrixA);")
+    assert list(actions_at(buffer, "unrelated")) == []
+    assert list(actions_at(buffer, "CoopMatMatrixUse", only=["refactor"])) == []
+    fix = next(each for each in actions_at(buffer, "CoopMatMatrixUse") if "using namespace linalg" in each.title)
+    assert [buffer.text_in(found.range) for found in fix.diagnostics] == ["CoopMatMatrixUse"]
+    editor.apply(fix.edit)
+    assert buffer.diagnostics() == []
+    assert "using namespace linalg;\r\n" in buffer.text
+
+
+def test_each_entry_point_has_lenses_above_its_attributes(editor):
+    buffer = editor.open(SQUARES + "void helper() {}\n[numthreads(1, 1, 1)] void second() {}\n")
+    lenses = buffer.request(types.TEXT_DOCUMENT_CODE_LENS)
+    runs = [(lens.range.start.line, *lens.command.arguments) for lens in lenses if lens.command.command == "coopls.run"]
+    assert runs == [(2, buffer.uri, "square"), (9, buffer.uri, "second")]
+    assert {lens.command.command for lens in lenses} <= set(editor.capabilities.execute_command_provider.commands)
+
+
+@pytest.mark.parametrize("others", ["", "[numthreads(1, 1, 1)] void second() {}\n"])
+def test_assumed_settings_can_be_written_into_the_file(editor, others):
+    buffer = editor.open(SQUARES + others)
+    [action] = actions_at(buffer, "void square")
+    editor.execute(action.command.command, *action.command.arguments)
+    assert "buffers.squares = { shape = [8]" in buffer.text
+    assert ("entries.square" in buffer.text) == bool(others)
+    assert buffer.diagnostics() == []
+    assert list(actions_at(buffer, "void square")) == []
+    assert editor.request("coopls/run", {"uri": buffer.uri, "entry": "square"})["assumptions"] == []
+
+
+def test_a_client_without_lenses_gets_run_as_a_code_action(start_editor):
+    editor = start_editor(capabilities=types.ClientCapabilities())
+    buffer = editor.open(SQUARES_SETTINGS + SQUARES)
+    run, show = actions_at(buffer, "void square")
+    assert (run.title, show.title) == ("Run square", "Show SPIR-V")
+    assert editor.execute(run.command.command, *run.command.arguments)["succeeded"]
+
+    editor.configure(coopls={"targets": ["optix"]})
+    assert editor.open(TRANSPOSE, "layer.slang").diagnostics()
+    assert editor.received["coopls/fileStatus"] == []
+
+
+def test_disassembly_maps_lines_and_follows_edits(editor):
+    def instructions_of_line_6():
+        listing = editor.request("coopls/disassemble", {"uri": buffer.uri})
+        lines = listing["text"].split("\n")
+        return " ".join(lines[o["line"]] for o in listing["origins"] if (o["uri"], o["sourceLine"]) == (buffer.uri, 6))
+
+    buffer = editor.open(SQUARES)
+    assert "OpIMul" in instructions_of_line_6()
+    buffer.replace("lane * lane", "lane ^ 5")
+    assert "OpBitwiseXor" in instructions_of_line_6()
+    buffer.replace("5", "missing")
+    assert editor.request("coopls/disassemble", {"uri": buffer.uri})["error"].startswith("main.slang:7: ")
+
+
+def test_other_editors_are_shown_the_disassembly_as_a_file(editor):
+    buffer = editor.open('//@ targets = ["optix"]\n' + TRANSPOSE)
+    editor.execute("coopls.showSpirv", buffer.uri)
+    [shown] = editor.wait_until(lambda: editor.received[types.WINDOW_SHOW_DOCUMENT])
+    assert "OpCooperativeVectorMatrixMulNV" in Path(to_fs_path(shown.uri)).read_text()
+    buffer.replace("x, F16", "y, F16")
+    with pytest.raises(JsonRpcException, match=r"main\.slang:8"):
+        editor.execute("coopls.showSpirv", buffer.uri)

@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from lsp.shaders import SQUARES, SQUARES_SETTINGS
+
+ENDLESS = SQUARES_SETTINGS + SQUARES.replace("squares[lane] =", "while (squares[0] == 0) squares[1] +=")
+REFERENCE = '//@ reference = "squares.py:expected"\n'
+REFERENCE_CODE = """\
+import pathlib
+def expected():
+    pathlib.Path(__file__).with_name("was-run").touch()
+    return [[0, 1, 4, 9], [16, 25, 36, 49]]
+"""
+
+
+def run(buffer):
+    return buffer.editor.request("coopls/run", {"uri": buffer.uri})
+
+
+def about_squares(editor, method, summary, **params):
+    return editor.request(method, {"run": summary["id"], "buffer": "squares", **params})
+
+
+def test_run_takes_unsaved_text_and_serves_its_numbers_piece_by_piece(editor):
+    editor.write("main.slang", "not what is in the buffer")
+    summary = run(editor.open(SQUARES_SETTINGS + SQUARES))
+    assert (summary["verdict"], summary["title"]) == ("finished", "square")
+    [buffer] = summary["buffers"]
+    assert (buffer["rows"], buffer["columns"]) == (2, 4)
+    assert {each["label"]: each["value"] for each in buffer["statistics"]}["Mean"] == "17.5"
+    assert about_squares(editor, "coopls/cells", summary, row=1, column=2, rows=9, columns=9)["values"] == [
+        ["36", "49"]
+    ]
+    assert about_squares(editor, "coopls/heatMap", summary, layer="values")["cells"] == [n * n for n in range(8)]
+    about_squares(editor, "coopls/saveBuffer", summary, uri=(editor.folder / "out put.npy").as_uri())
+    assert np.load(editor.folder / "out put.npy").ravel().tolist() == [n * n for n in range(8)]
+    with pytest.raises(JsonRpcException, match="Cannot write"):
+        about_squares(editor, "coopls/saveBuffer", summary, uri=(editor.folder / "main.slang/under.npy").as_uri())
+
+
+def test_only_the_latest_results_are_kept(editor):
+    buffer = editor.open(SQUARES_SETTINGS + SQUARES)
+    first, _ = run(buffer), run(buffer)
+    with pytest.raises(JsonRpcException, match="Run the kernel again"):
+        about_squares(editor, "coopls/heatMap", first, layer="values")
+
+
+def test_a_failing_comparison_says_where(editor):
+    editor.write("squares.py", REFERENCE_CODE)
+    buffer = editor.open(SQUARES_SETTINGS + REFERENCE + SQUARES)
+    assert run(buffer)["verdict"] == "passed"
+    buffer.replace("lane * lane", "lane * lane + (lane == 6 ? 3 : 0)")
+    summary = run(buffer)
+    assert (summary["verdict"], summary["buffers"][0]["comparison"]["firstWrong"]) == (
+        "failed",
+        {"row": 1, "column": 2},
+    )
+    assert about_squares(editor, "coopls/heatMap", summary, layer="difference")["cells"] == [0, 0, 0, 0, 0, 0, 3, 0]
+
+
+def test_python_is_not_run_in_an_untrusted_workspace(start_editor):
+    editor = start_editor()
+    editor.write("squares.py", REFERENCE_CODE)
+    summary = run(editor.open(SQUARES_SETTINGS + REFERENCE + SQUARES))
+    assert summary["verdict"] == "finished"
+    assert "not trusted" in summary["notes"][0]
+    assert not (editor.folder / "was-run").exists()
+
+
+def test_findings_are_diagnostics_until_the_next_edit(editor):
+    buffer = editor.open(SQUARES_SETTINGS + SQUARES.replace("[lane]", "[lane + squares[0] + 1]"))
+    assert buffer.diagnostics() == []
+    summary = run(buffer)
+    assert summary["verdict"] == "failed"
+    assert ("run-out-of-range", "main.slang:11") in [(each["code"], each["place"]) for each in summary["problems"]]
+    assert ("run-out-of-range", 10) in [(found.code, found.range.start.line) for found in buffer.diagnostics(bool)]
+    buffer.replace("lane * lane", "lane")
+    assert buffer.diagnostics() == []
+
+
+def test_a_shader_with_errors_says_why_it_does_not_run(editor):
+    summary = run(editor.open(SQUARES.replace("lane * lane", "missing")))
+    assert (summary["verdict"], summary["buffers"]) == ("failed", [])
+    assert [each["place"] for each in summary["problems"]] == ["main.slang:7"]
+
+
+def test_diagnostics_go_on_during_a_run_and_cancel_ends_it(editor):
+    buffer = editor.open(ENDLESS)
+    answer = editor.start_request("coopls/run", {"uri": buffer.uri}, "endless")
+    editor.wait_until(lambda: any("running" in each["message"] for each in editor.received["coopls/runProgress"]))
+    buffer.replace("lane * lane", "missing")
+    assert len(buffer.diagnostics()) == 1
+    editor.notify(types.CANCEL_REQUEST, types.CancelParams("endless"))
+    with pytest.raises(JsonRpcException) as caught:
+        editor.wait(answer)
+    assert caught.value.code == types.LSPErrorCodes.RequestCancelled
+    buffer.set_text(SQUARES_SETTINGS + SQUARES)
+    assert run(buffer)["verdict"] == "finished"
+
+
+def test_the_command_runs_on_the_chosen_device_and_reports_in_a_message(editor):
+    editor.configure(coopls={"runOn": "0"})
+    result = editor.execute("coopls.run", editor.open(SQUARES_SETTINGS + SQUARES).uri, "square")
+    assert (result["device"]["number"], result["buffers"][0]["statistics"]["maximum"]) == (0, 49)
+    [shown] = editor.received[types.WINDOW_SHOW_MESSAGE]
+    assert result["device"]["name"] in shown.message
+
+
+def test_the_commands_progress_can_be_cancelled(editor):
+    params = types.ExecuteCommandParams("coopls.run", [editor.open(ENDLESS).uri])
+    answer = editor.start_request(types.WORKSPACE_EXECUTE_COMMAND, params)
+    progress = editor.wait_until(lambda: editor.received[types.PROGRESS])
+    editor.notify(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, types.WorkDoneProgressCancelParams(progress[0].token))
+    with pytest.raises(JsonRpcException, match="cancelled"):
+        editor.wait(answer)
+    assert progress[-1].value["kind"] == "end"

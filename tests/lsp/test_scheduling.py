@@ -1,0 +1,104 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from lsp.driver import SERVE, Editor
+from lsp.shaders import SQUARES
+
+
+@pytest.fixture(scope="module")
+def faulty_editor(tmp_path_factory):
+    command = (sys.executable, "-P", str(Path(__file__).with_name("faulty_server.py")))
+    editor = Editor(tmp_path_factory.mktemp("faulty"), command=command)
+    yield editor
+    editor.exit()
+
+
+@pytest.fixture
+def editor(faulty_editor):
+    yield faulty_editor
+    faulty_editor.reset()
+
+
+def fixes_request(buffer):
+    return types.CodeActionParams(buffer.id, buffer.range_of("square"), types.CodeActionContext([]))
+
+
+def versions_published(buffer):
+    return [params.version for params in buffer.editor.publications(buffer.uri) if params.version]
+
+
+def test_requests_and_other_files_overtake_a_check(editor):
+    endless = editor.open("// ENDLESS\n" + SQUARES)
+    assert len(endless.request(types.TEXT_DOCUMENT_CODE_LENS)) == 2
+    assert editor.open(SQUARES, "other.slang").diagnostics() == []
+    assert versions_published(endless) == []
+
+
+@pytest.mark.parametrize("word", ["ENDLESS", "FINISH LATE"])
+def test_what_an_edit_has_made_stale_is_never_published(editor, word):
+    editor.open(SQUARES, "warm.slang").diagnostics()
+    buffer = editor.open(f"int f() {{ return missing; }} // {word}")
+    time.sleep(0.2)  # most likely the check has begun; the test holds either way
+    buffer.replace(f"missing; }} // {word}", "1; }")
+    assert buffer.diagnostics() == []
+    assert versions_published(buffer) == [2]
+
+
+def test_a_request_in_progress_can_be_cancelled(editor):
+    buffer = editor.open("// ENDLESS\n" + SQUARES)
+    answer = editor.start_request(types.TEXT_DOCUMENT_CODE_ACTION, fixes_request(buffer), "slow")
+    editor.notify(types.CANCEL_REQUEST, types.CancelParams("slow"))
+    with pytest.raises(JsonRpcException) as caught:
+        editor.wait(answer)
+    assert caught.value.code == types.LSPErrorCodes.RequestCancelled
+    buffer.replace("ENDLESS", "")
+    assert buffer.diagnostics() == []
+
+
+def test_a_fault_in_the_compiler_costs_one_check(editor):
+    buffer = editor.open("int f() { return missing; } // CRASH")
+    [note] = buffer.diagnostics()
+    assert (note.code, note.severity) == ("internal-error", types.DiagnosticSeverity.Information)
+    buffer.replace("CRASH", "")
+    assert [buffer.text_in(found.range) for found in buffer.diagnostics()] == ["missing"]
+
+
+@pytest.mark.parametrize(
+    ("method", "params", "code"),
+    [
+        ("coopls/unheardOf", {}, types.ErrorCodes.MethodNotFound),
+        ("coopls/entryPoints", {}, types.ErrorCodes.InternalError),
+        ("coopls/entryPoints", {"uri": "untitled:never-opened"}, types.LSPErrorCodes.RequestFailed),
+    ],
+)
+def test_a_bad_request_costs_only_itself(editor, method, params, code):
+    with pytest.raises(JsonRpcException) as caught:
+        editor.request(method, params)
+    assert caught.value.code == code
+    assert editor.open(SQUARES).diagnostics() == []
+
+
+def test_an_edit_past_the_end_of_the_text_appends(editor):
+    buffer = editor.open("int f() { return 1; }")
+    beyond = types.Position(7, 99)
+    change = types.TextDocumentContentChangePartial(types.Range(beyond, beyond), " int g() { return missing; }")
+    identifier = types.VersionedTextDocumentIdentifier(2, buffer.uri)
+    editor.notify(types.TEXT_DOCUMENT_DID_CHANGE, types.DidChangeTextDocumentParams(identifier, [change]))
+    [found] = editor.wait_for_diagnostics(buffer.uri, bool)
+    assert found.range.start == types.Position(0, 39)
+
+
+def test_the_server_survives_garbage_and_ends_with_its_input():
+    bodies = [b"{oops", b'{"jsonrpc": "2.0", "id": 7, "method": "textDocument/codeLens", "params": {}}']
+    stream = b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in bodies)
+    ended = subprocess.run(SERVE, input=stream, capture_output=True, timeout=60)
+    answer = json.loads(ended.stdout.partition(b"\r\n\r\n")[2])
+    assert (ended.returncode, answer["id"], answer["error"]["code"]) == (0, 7, types.ErrorCodes.InvalidParams)
+    assert b"JSONDecodeError" in ended.stderr

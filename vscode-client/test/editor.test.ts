@@ -1,0 +1,119 @@
+/** Uses the packaged extension as a person would. The steps share one window, and build on each other. */
+
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { test } from "node:test";
+import { Workbench } from "./workbench";
+
+const SECONDS_TO_INSTALL = 300;
+
+void test("VS Code", async (suite) => {
+  const bench = await Workbench.start("test/kernels");
+  suite.after(bench.close);
+  const { page, panel, editor } = bench;
+  const squiggles = editor.locator(".squiggly-error");
+  const banner = (headline: string) => panel.locator(".banner", { hasText: headline });
+  const clickLens = (title: string) => editor.locator(".codelens-decoration a", { hasText: title }).click();
+
+  /** Leaves a screenshot of how each step ended, well or not. */
+  const step = (name: string, steps: () => Promise<void>) =>
+    suite.test(name, async () => {
+      await page.keyboard.press("Escape");
+      await steps().finally(() => bench.screenshot(name.replaceAll(" ", "-")));
+    });
+
+  await step("first use installs the server", async () => {
+    await bench.open("layer.slang");
+    await page.locator(".notification-toast", { hasText: "Setting up coopls" }).waitFor();
+    await bench.statusItem("vulkan").waitFor({ timeout: SECONDS_TO_INSTALL * 1000 });
+    assert.equal(await squiggles.count(), 0);
+  });
+
+  await step("OptiX refuses a transpose", async () => {
+    await bench.statusItem("vulkan").click();
+    await bench.pick("Targets to check against");
+    await bench.pick("optix");
+    await page.locator(".quick-input-widget").getByText("OK", { exact: true }).click();
+    await bench.statusItem("optix").waitFor();
+    await squiggles.first().waitFor();
+    const hover = await bench.showHover("InferencingOptimal", "true");
+    await hover
+      .getByText(/OptiX.*transpos|transpos.*OptiX/i)
+      .first()
+      .waitFor();
+  });
+
+  await step("hover names a capability", async () => {
+    fs.rmSync(path.join(bench.folder, ".vscode"), { recursive: true });
+    await bench.statusItem("vulkan").waitFor();
+    await bench.open("gemm.slang");
+    const hover = await bench.showHover("coopMatMulAdd", "coopMatMulAdd");
+    await hover.getByText("CooperativeMatrixKHR").first().waitFor();
+  });
+
+  await step("a run passes", async () => {
+    await clickLens("Run");
+    await banner("Passed").waitFor();
+    await panel.locator(".heat-map .scale").waitFor();
+    assert.match(await panel.locator(".cells td").first().innerText(), /^-?\d\.\d+/);
+  });
+
+  await step("a comparison fails", async () => {
+    await bench.retype("buffers.a", "random", "ones");
+    await bench.retype("buffers.b", "random", "ones");
+    await bench.retype("uint k = 0", "0", "group.x / 3 * 16");
+    await panel.getByText("Run again").click();
+    await banner("Failed").waitFor();
+    await panel.locator(".cells .wrong.marked", { hasText: "-16" }).waitFor();
+    await panel.getByRole("tab", { name: "Values" }).click();
+    await panel.locator('.cells .wrong[title="[0, 48] = 48, expected 64"]').waitFor();
+    await panel.locator('.cells td:not(.wrong)[title="[0, 47] = 64, expected 64"]').waitFor();
+    await panel.getByRole("tab", { name: "Difference" }).click();
+    await panel.locator(".cells .marked").waitFor();
+  });
+
+  await step("the sanitizer finds an overrun", async () => {
+    await bench.open("squares.slang");
+    await clickLens("Run");
+    await panel.locator(".problems li", { hasText: "squares.slang:12" }).waitFor();
+    await panel.locator('.cells td[title="[1, 1] = 81"]').waitFor();
+    assert.equal(await panel.locator(".printed").innerText(), "<b>plain text</b>");
+    await squiggles.first().waitFor();
+  });
+
+  await step("an edit clears the finding and refreshes the SPIR-V", async () => {
+    await clickLens("SPIR-V");
+    await bench.retype("lane + 1", "1", "77");
+    await squiggles.first().waitFor({ state: "detached" });
+    await bench.placeCursor("let next", "next");
+    await page.locator('.monaco-editor[data-uri*="spvasm"] .view-line', { hasText: /OpIAdd.*77/ }).waitFor();
+  });
+
+  await step("a quick fix adds the namespace", async () => {
+    await bench.open("fill.slang");
+    await squiggles.first().waitFor();
+    await bench.placeCursor("typealias", "CoopMat");
+    await page.keyboard.press("Control+.");
+    await page.locator(".action-widget .monaco-list-row", { hasText: "using namespace linalg" }).click({ force: true });
+    await page.keyboard.press("Enter");
+    await bench.line("using namespace linalg;").waitFor();
+    await squiggles.first().waitFor({ state: "detached" });
+  });
+
+  await step("rename reaches every use", async () => {
+    await bench.placeCursor("let ones", "ones");
+    await page.keyboard.press("F2");
+    await page.locator(".rename-input:visible").fill("tile");
+    await page.keyboard.press("Enter");
+    await bench.line("let tile =").waitFor();
+    await bench.line("tile.Store").waitFor();
+  });
+
+  await step("completion offers members", async () => {
+    await bench.placeCursor("let tile", "tile");
+    await page.keyboard.press("End");
+    await page.keyboard.type("\ntile.Red");
+    await page.locator(".suggest-widget .monaco-list-row", { hasText: "ReduceRow" }).first().waitFor();
+  });
+});
