@@ -1,5 +1,6 @@
 """The process's one Vulkan instance, and what the validation layer says to it."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -8,6 +9,8 @@ from coopls.run.vulkan.api import Handle, doing, ffi, vk
 API_VERSION = (1, 3)  # the first to take SPIR-V 1.6
 
 _DEBUG_UTILS = "VK_EXT_debug_utils"
+# The layer asks for VK_EXT_shader_float8, though VK_NV_cooperative_vector defines the same two enumerants.
+_FALSE_ALARM = re.compile(r"VUID-VkConvertCooperativeVectorMatrixInfoNV-\w+Type-parameter: .*VK_EXT_shader_float8")
 _messages: list[str] = []
 
 
@@ -37,5 +40,7 @@ def take_messages() -> list[str]:
 
 def _receive(severity: int, kinds: int, data: Any, user_data: Any) -> bool:
     name = "" if data.pMessageIdName == ffi.NULL else f"{ffi.string(data.pMessageIdName).decode()}: "
-    _messages.append(name + ffi.string(data.pMessage).decode(errors="replace"))
+    message = name + ffi.string(data.pMessage).decode(errors="replace")
+    if not _FALSE_ALARM.match(message):
+        _messages.append(message)
     return False

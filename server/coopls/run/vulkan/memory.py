@@ -36,7 +36,9 @@ class Buffer:
             address_usage = vk.lib.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT if has_address else 0
             self.handle: Handle = resources.create("Buffer", size=self.capacity, usage=usage | address_usage)
             needs = vk.vkGetBufferMemoryRequirements(device.handle, self.handle)
-            flags = vk.VkMemoryAllocateFlagsInfo(flags=vk.lib.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT if has_address else 0)
+            flags = vk.VkMemoryAllocateFlagsInfo(
+                flags=vk.lib.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT if has_address else 0
+            )
             memory_type = self._memory_type(needs.memoryTypeBits, is_staging)
             info = vk.VkMemoryAllocateInfo(pNext=flags, allocationSize=needs.size, memoryTypeIndex=memory_type)
             self._memory = resources.own(vk.vkAllocateMemory(device.handle, info, None), vk.vkFreeMemory)
