@@ -92,7 +92,7 @@ def _with_chosen(verdicts: list[Verdict], facts: KernelFacts, devices: Sequence[
 def _json(entry: _Entry, subject: Shader | Module) -> dict[str, object]:
     def place(place: Place | None) -> dict[str, object] | None:
         found = None if place is None else subject.range(place)
-        return found and vars(found)
+        return vars(found) if found else None
 
     facts = entry.facts
     return {
