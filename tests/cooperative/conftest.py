@@ -9,6 +9,7 @@ import pytest
 from support import running
 
 BOTH = ["cpu", "vulkan"]
+IS_NVIDIA = bool(os.environ.get("COOPLS_TEST_NVIDIA"))
 
 
 def run_on(on, source, groups=(1, 1, 1), values=None, **arrays):
@@ -22,13 +23,19 @@ def run(request):
     return partial(run_on, request.param)
 
 
-@pytest.fixture(params=BOTH if os.environ.get("COOPLS_TEST_NVIDIA") else ["cpu"])
+@pytest.fixture(params=BOTH if IS_NVIDIA else ["cpu"])
 def run_nvidia(request):
-    """For what lavapipe lacks: tensor addressing, workgroup scope, saturation, BFloat16 and cooperative vectors."""
+    """For what lavapipe lacks: tensor addressing, workgroup scope, BFloat16 and cooperative vectors."""
+    return partial(run_on, request.param)
+
+
+@pytest.fixture(params=["cpu"] if IS_NVIDIA else BOTH)
+def run_lavapipe(request):
+    """For 8x8 matrices."""
     return partial(run_on, request.param)
 
 
 @pytest.fixture
 def run_cpu():
-    """For what only the newest GPUs offer, such as FP8 matrices."""
+    """For what an H200 lacks too, such as FP8 matrices and saturation."""
     return partial(run_on, "cpu")

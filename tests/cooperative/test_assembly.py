@@ -119,10 +119,9 @@ def test_group_instructions(run):
         "result:$$int = OpGroupNonUniformIAdd Subgroup ClusteredReduce $i $(4u)": INTS.reshape(-1, 4)
         .sum(axis=1)
         .repeat(4),
-        "result:$$int = OpGroupNonUniformUMin Subgroup ClusteredReduce $i $(8u)": UINTS.reshape(-1, 8)
-        .min(axis=1)
-        .view(np.int32)
-        .repeat(8),
+        "result:$$int = OpGroupNonUniformSMin Subgroup ClusteredReduce $i $(8u)": np.repeat(
+            INTS.reshape(-1, 8).min(axis=1), 8
+        ),
         "%up:$$int = OpGroupNonUniformShuffleUp Subgroup $i $(1u);"
         "result:$$int = OpSelect $(id % 8 > 0) %up $(0)": np.where(IDS % 8, np.roll(INTS, 1), 0),
         "%n:$$int = OpGroupNonUniformIAdd Subgroup InclusiveScan $(1);"

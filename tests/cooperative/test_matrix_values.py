@@ -131,35 +131,57 @@ def test_comparisons_are_lexicographic(run):
     assert out["result"].tolist() == [0b101001, 0b001110, 0b110010]
 
 
-def test_matrices_in_arrays_structs_parameters_and_results(run):
+def test_matrices_in_arrays_statics_parameters_and_results(run):
     a = whole_numbers((3, 256))
     out = run(
         MATRICES
         + """
         StructuredBuffer<float> a;
         RWStructuredBuffer<float> result;
-        struct Tiles { float scale; Acc<float> tiles[3]; }
         static Acc<float> offset;
         void fetch(int i, out Acc<float> tile) { tile = Acc<float>.Load<Rows>(a, i * 256, 16); }
         void add(inout Acc<float> total, Acc<float> tile) { total = total + tile; }
-        Acc<float> sum(Tiles all) {
+        Acc<float> sum(Acc<float> tiles[3]) {
             var total = offset;
             for (int i = 0; i < 3; i++)
-                add(total, all.tiles[i] * all.scale);
+                add(total, tiles[i]);
             return total;
         }
         [numthreads(32, 1, 1)] void main() {
             offset = Acc<float>(100.0);
-            Tiles all;
-            all.scale = 3;
+            Acc<float> tiles[3];
             for (int i = 0; i < 3; i++)
-                fetch(i, all.tiles[i]);
-            sum(all).Store<Rows>(result, 0, 16);
+                fetch(i, tiles[i]);
+            sum(tiles).Store<Rows>(result, 0, 16);
         }""",
         a=a,
         result=zeros(256),
     )
-    np.testing.assert_array_equal(out["result"], 100 + 3 * a.sum(axis=0))
+    np.testing.assert_array_equal(out["result"], 100 + a.sum(axis=0))
+
+
+def test_matrices_in_structs(run_nvidia):
+    """lavapipe 26.2 crashes on these, with slangc's modules too."""
+    a = whole_numbers((2, 256))
+    out = run_nvidia(
+        MATRICES
+        + """
+        StructuredBuffer<float> a;
+        RWStructuredBuffer<float> result;
+        struct Tiles {
+            float scale;
+            Acc<float> tiles[2];
+            [mutating] void fetch(int i) { tiles[i] = Acc<float>.Load<Rows>(a, i * 256, 16) * scale; }
+        };
+        Tiles fetchAll(float scale) { Tiles all; all.scale = scale; all.fetch(0); all.fetch(1); return all; }
+        [numthreads(32, 1, 1)] void main() {
+            let all = fetchAll(3);
+            (all.tiles[0] - all.tiles[1]).Store<Rows>(result, 0, 16);
+        }""",
+        a=a,
+        result=zeros(256),
+    )
+    np.testing.assert_array_equal(out["result"], 3 * (a[0] - a[1]))
 
 
 def multiply(run, inputs, total, a, b, c, saturate="false", scope="Subgroup", threads=32):
@@ -202,13 +224,13 @@ def test_multiply_add(run, inputs, total, input_dtype, total_dtype, low, high):
 
 
 @pytest.mark.parametrize("saturates", [False, True])
-def test_integer_overflow_wraps_or_saturates(run_nvidia, saturates):
+def test_integer_overflow_wraps_or_saturates(run_cpu, saturates):
     a, b = whole_numbers((16, 32), np.int8, -128, 128), whole_numbers((32, 16), np.int8, -128, 128, seed=1)
     c = np.tile(np.array([2**31 - 100, 100 - 2**31], np.int32), (16, 8))
     exact = a.astype(np.int64) @ b + c
     expected = exact.clip(-(2**31), 2**31 - 1) if saturates else exact.astype(np.int32)
     assert (expected != exact).any()
-    np.testing.assert_array_equal(multiply(run_nvidia, "int8_t", "int", a, b, c, str(saturates).lower()), expected)
+    np.testing.assert_array_equal(multiply(run_cpu, "int8_t", "int", a, b, c, str(saturates).lower()), expected)
 
 
 def test_workgroup_scope(run_nvidia):
@@ -275,18 +297,16 @@ def test_transpose_and_change_of_use(run):
     np.testing.assert_array_equal(out["result"], [x @ x.T, x[:, :16] @ x[:, :16] + x @ x.T])
 
 
-@pytest.mark.parametrize(
-    ("call", "shape", "expected"),
-    [
-        ("ReduceRow<16>(add)", (32, 16), lambda x: x.sum(axis=1, keepdims=True)),
-        ("ReduceColumn<16>(larger)", (16, 32), lambda x: x.max(axis=0, keepdims=True)),
-        ("ReduceRowAndColumn<16, 16>(add)", (16, 16), lambda x: x.sum()),
-        ("Reduce2x2(add)", (16, 16), lambda x: x[::2, ::2] + x[::2, 1::2] + x[1::2, ::2] + x[1::2, 1::2]),
-    ],
-    ids=["rows", "columns", "both", "2x2"],
-)
-def test_reduction(run, call, shape, expected):
-    x = whole_numbers((32, 32), low=-99, high=99)
+REDUCTIONS = {
+    "ReduceRow<{0}>(add)": lambda x: x.sum(axis=1, keepdims=True),
+    "ReduceColumn<{0}>(larger)": lambda x: x.max(axis=0, keepdims=True),
+    "ReduceRowAndColumn<{0}, {0}>(add)": lambda x: x.sum(),
+    "Reduce2x2(add)": lambda x: x[::2, ::2] + x[::2, 1::2] + x[1::2, ::2] + x[1::2, 1::2],
+}
+
+
+def check_reduction(run, call, rows, columns, shape):
+    x = whole_numbers((rows, columns), low=-99, high=99)
     out = run(
         MATRICES
         + f"""
@@ -295,9 +315,23 @@ def test_reduction(run, call, shape, expected):
         float add(float a, float b) {{ return a + b; }}
         float larger(float a, float b) {{ if (a > b) return a; return b; }}
         [numthreads(32, 1, 1)] void main() {{
-            Acc<float, 32, 32>.Load<Rows>(x, 0, 32).{call}.Store<Rows>(result, 0, {shape[1]});
+            Acc<float, {rows}, {columns}>.Load<Rows>(x, 0, {columns}).{call.format(min(shape))}
+                .Store<Rows>(result, 0, {shape[1]});
         }}""",
         x=x,
         result=zeros(shape),
     )
-    np.testing.assert_array_equal(out["result"], np.broadcast_to(expected(x), shape))
+    np.testing.assert_array_equal(out["result"], np.broadcast_to(REDUCTIONS[call](x), shape))
+
+
+@pytest.mark.parametrize(
+    ("call", "shape"), list(zip(REDUCTIONS, [(32, 16), (16, 96), (16, 16), (16, 48)], strict=True))
+)
+def test_reduction(run_nvidia, call, shape):
+    check_reduction(run_nvidia, call, 32, 96, shape)
+
+
+@pytest.mark.parametrize(("call", "size"), list(zip(REDUCTIONS, [8, 8, 16, 16], strict=True)))
+def test_small_reduction(run_lavapipe, call, size):
+    """lavapipe 26.2 reduces rows and columns wrongly beyond 8x8, with slangc's modules too."""
+    check_reduction(run_lavapipe, call, size, size, (8, 8))

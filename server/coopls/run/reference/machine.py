@@ -77,19 +77,21 @@ class Machine:
         self._frame = _Frame({}, self.mask)
 
     def value(self, value: Value) -> Data:
+        values = self._frame.values
+        if (held := values.get(value)) is None:
+            held = values[value] = self._first_use(value)
+        return held
+
+    def _first_use(self, value: Value) -> Data:
         if isinstance(value, Constant | SpecConstant):
             return self.run.constant(value)
         if isinstance(value, Global):
             if value not in self._globals:
                 self._globals[value] = self._global(value)
             return self._globals[value]
-        values = self._frame.values
-        if value not in values:
-            assert isinstance(value, Variable), value
-            pointee = value.type.pointee
-            holders = self._frame.entered if _holds_matrix(pointee) else None
-            values[value] = Reference.to_new(blank(pointee, self.geometry), holders)
-        return values[value]
+        assert isinstance(value, Variable), value
+        holders = self._frame.entered if _holds_matrix(value.type.pointee) else None
+        return Reference.to_new(blank(value.type.pointee, self.geometry), holders)
 
     def operands(self, op: Op) -> list[Data]:
         return [self.value(operand) for operand in op.operands]

@@ -1,31 +1,33 @@
 """Scalar types as NumPy sees them, and conversion between them as a GPU does it."""
 
+from importlib import import_module
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from coopc.ir.types import BFLOAT16, BOOL, FLOAT_E4M3, FLOAT_E5M2, HANDLE, SCALARS, STORAGE_ONLY_FLOATS, Scalar
+from coopc.ir.types import BFLOAT16, BOOL, FLOAT_E4M3, FLOAT_E5M2, HANDLE, Scalar
 
 Tensor = NDArray[Any]
 Mask = NDArray[np.bool_]
 DType = np.dtype[Any]
 
-_SPECIAL: dict[Scalar, Any] = {
-    BOOL: np.bool_,
-    HANDLE: np.uint32,
-    BFLOAT16: ml_dtypes.bfloat16,
-    FLOAT_E4M3: ml_dtypes.float8_e4m3fn,
-    FLOAT_E5M2: ml_dtypes.float8_e5m2,
-}
-DTYPES: dict[Scalar, DType] = {
-    scalar: np.dtype(_SPECIAL.get(scalar, f"{scalar.kind}{scalar.bits}")) for scalar in (*SCALARS.values(), HANDLE)
-}
 ADDRESS: DType = np.dtype(np.uint64)
 
-_STORAGE_ONLY = {DTYPES[scalar] for scalar in STORAGE_ONLY_FLOATS}
-_LARGEST = {DTYPES[FLOAT_E4M3]: 448, DTYPES[FLOAT_E5M2]: 57344}
+_NARROW_FLOATS = {BFLOAT16: "bfloat16", FLOAT_E4M3: "float8_e4m3fn", FLOAT_E5M2: "float8_e5m2"}
+_LARGEST = {"float8_e4m3fn": 448, "float8_e5m2": 57344}
+
+
+class _DTypes(dict[Scalar, DType]):
+    def __missing__(self, scalar: Scalar) -> DType:
+        if scalar in _NARROW_FLOATS:  # few kernels need this module, and importing it takes longer than most runs
+            self[scalar] = np.dtype(getattr(import_module("ml_dtypes"), _NARROW_FLOATS[scalar]))
+        else:
+            self[scalar] = np.dtype(f"{scalar.kind}{scalar.bits}")
+        return self[scalar]
+
+
+DTYPES = _DTypes({BOOL: np.dtype(bool), HANDLE: np.dtype(np.uint32)})
 
 
 def is_integer(x: Tensor) -> bool:
@@ -40,7 +42,7 @@ def convert(x: Tensor, dtype: DType) -> Tensor:
     """Integers wrap. Floats round to the nearest float; to an integer they truncate and saturate, and NaN gives 0."""
     if x.dtype == dtype:
         return x
-    if x.dtype in _STORAGE_ONLY:
+    if x.dtype.type.__name__ in _NARROW_FLOATS.values():
         x = x.astype(np.float32)
     if x.dtype.kind != "f" or dtype.kind not in "iu":
         return x.astype(dtype)
@@ -57,8 +59,7 @@ def saturate(x: Tensor, dtype: DType) -> Tensor:
         x = np.clip(x, max(source.min, target.min), min(source.max, target.max))
     elif dtype.kind in "iu":
         x = np.rint(x)
-    elif dtype in _LARGEST:
-        largest = _LARGEST[dtype]
+    elif largest := _LARGEST.get(dtype.name):
         x = np.clip(x.astype(np.float32), -largest, largest)
     return convert(x, dtype)
 

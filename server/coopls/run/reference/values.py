@@ -6,6 +6,7 @@ arrays. A cooperative matrix is a pair: each lane's components, and which of the
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,7 @@ def stack(members: Sequence[Data]) -> Data:
     return each_leaf(lambda *parts: np.stack(np.broadcast_arrays(*parts), axis=1), *members)
 
 
+@lru_cache(maxsize=1024)
 def dtype_of(type: Type) -> DType:
     """Of a type that is made of one kind of scalar."""
     if isinstance(type, Pointer):
