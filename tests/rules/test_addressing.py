@@ -54,6 +54,8 @@ def test_aligned_or_unknown(body):
         "let a = CoopMat<half, MemoryScope.Subgroup, 16, 8, CoopMatMatrixUse.MatrixA>"
         ".Load<COLUMNS>(halves, 0, «stride-too-small: 8»);",
         load("data, 0, «wrong-unit: n * sizeof(half)»"),
+        "let pitch = n * sizeof(half);\n" + load("data, 0, «wrong-unit: pitch»"),
+        "static const uint Pitch = 64 * sizeof(half);\n---\n" + load("data, 0, «wrong-unit: Pitch»"),
         load("data, «wrong-unit: (n * 16) * sizeof(half)», n"),
         "let v = coopVecLoad<16, half>(halves, «wrong-unit: int(id.x) * 16»);",
         "let v = coopVecLoad<4, half>(data, «misaligned-vector: int(tid) * 8»);",

@@ -53,6 +53,7 @@ def test_ordered_or_apart(body):
         f"SYNC;\n{FILL}\n{RACY_READ}\nSYNC;",
         f"if (id.x < n) {FILL}\n{RACY_READ}",
         f"fill(tid, 0);\n{RACY_READ}",
+        "other[tid / n * 16 + tid % n] = 0.0h;\nlet a = «missing-barrier: MatA.Load<ROWS>(other, 0, 16)»;",
         f"{FILL}\nGroupMemoryBarrier();\n{RACY_READ}",
         f"{FILL}\nGroupMemoryBarrierWithWaveSync();\n{RACY_READ}",
         f"{FILL}\nDeviceMemoryBarrierWithGroupSync();\n{RACY_READ}",

@@ -33,6 +33,7 @@ STORE = "MatC(1.0).Store<ROWS>(floats, 0, 16);"
         "(id.x & 0xE0) == 64",
         "(n + id.x) / 32 < 7",
         "(n > 4 ? tid : tid + 128) / 32 == 1",
+        "uint(float(tid) / 32.0) == n",
         "lane < 32",
         "local.y == 0",
         "counts[tid / 32] > 0",

@@ -47,6 +47,10 @@ CASES = {
         PRODUCT.format("CoopVecMatrixLayout.RowMajor, false, 32"),
         targets=["optix"],
     ),
+    "flipped-layout-and-stride": case(
+        PRODUCT.format("CoopVecMatrixLayout.RowMajor, true, 16"),
+        PRODUCT.format("CoopVecMatrixLayout.ColumnMajor, false, 32"),
+    ),
     "assignment": case(
         "MatC sums[2];\nsums[1].Load<ROWS>(floats, 0, 16);",
         "MatC sums[2];\nsums[1] = sums[1].Load<ROWS>(floats, 0, 16);",

@@ -74,14 +74,15 @@ def test_calls_that_double_at_every_level_stay_bounded():
     assert workspace.database(PATH, options()).executions["_visit"] < 24 * 300
 
 
-def test_an_edit_to_one_body_checks_that_body_alone():
+@pytest.mark.parametrize("addend", ["floats[0]", "missing"])
+def test_an_edit_to_one_body_checks_that_body_alone(addend):
     helpers = [f"void put{i}(uint at) {{ MatC({i}.5).Store<ROWS>(floats, at * 256, 16); }}" for i in range(20)]
     source = kernel("\n".join([*helpers, "---", *(f"put{i}(group.x);" for i in range(20))]))
     workspace = opened(source)
     workspace.check(PATH, options())
     executions = workspace.database(PATH, options()).executions
     executions.clear()
-    workspace.files.open(PATH, source.replace("MatC(7.5)", "MatC(7.5 + floats[0])"))
-    assert workspace.check(PATH, options()) == []
+    workspace.files.open(PATH, source.replace("MatC(7.5)", f"MatC(7.5 + {addend})"))
+    assert len(workspace.check(PATH, options())) == (addend == "missing")
     counted = ("trace", "_visit", "_function_findings", "value_findings", "_reached_findings")
     assert [executions[name] for name in counted] == [1, 1, 1, 0, 0]

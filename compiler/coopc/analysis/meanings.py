@@ -126,6 +126,8 @@ def _scalar(op: Op, type: Type, operands: tuple[Term, ...]) -> Term:
     code = op.code
     if code in ARITHMETIC or code == "bitcast":
         source = element_of(op.operands[-1].type)
+        if code == "convert" and is_integral(type) and _is_float_division(operands[0]):
+            return node("wave", type, operands)  # as in `uint(tid / 32.0)`, which is not followed exactly
         if code != "select" and not (source and is_integral(source)):
             return node("inexact", type, operands, code)
         if code == "bitcast" and source is not None and is_integral(type) and op.operands[0].type is source:
@@ -133,6 +135,10 @@ def _scalar(op: Op, type: Type, operands: tuple[Term, ...]) -> Term:
     # A division remembers its place, to be blamed if a subgroup turns out wider than the divisor.
     is_division = code in ("div", "shr", "and") and type is not BOOL
     return make(code, type, *operands, payload=op.span if is_division else None)
+
+
+def _is_float_division(term: Term) -> bool:
+    return term.code == "floor" or (term.code == "inexact" and term.payload == "div")
 
 
 def _components(op: Op, type: Vector, operands: tuple[Term, ...]) -> tuple[Term, ...]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from coopc.analysis.footprints import MATRIX_ACCESSES, VECTOR_ACCESSES, Footprint, footprint, moved_type
 from coopc.analysis.sites import Guard, Site
 from coopc.analysis.terms import Substitution, Term
-from coopc.analysis.tracing import bind_parameters, effects, trace
+from coopc.analysis.tracing import bind_parameters, trace
 from coopc.ir.nodes import FunctionKey, IrDatabase
 from coopc.ir.types import CoopMatrix, Scope
 from coopc.queries import query
@@ -125,8 +125,6 @@ class _Walk:
         return _Stretch(accesses, accesses)
 
     def _call(self, site: Site, callee: FunctionKey) -> _Stretch:
-        if not effects(self._db, callee).uses_groupshared:
-            return _Stretch()
         inner = ordering(self._db, callee).stretch
         bound = Substitution(bind_parameters(site.operands))
         call = Note(site.op.span, f"`{callee.name}` is called here")

@@ -247,7 +247,6 @@ class _Tracer:
         """Code that was left out may have assigned any variable. Assembly reaches only those that it names."""
         if op.code == "unknown" or any("Barrier" in instruction.opcode for instruction in op.assembly):
             self._sites.append(Site(op, operands, self._guards))
-            self._uses_groupshared = True
         named = [root_of(operand) for operand in op.operands if _space(operand) == "Function"]
         self._state.update(dict.fromkeys([*self._state, *named] if op.code == "unknown" else named, BROKEN))
         return BROKEN

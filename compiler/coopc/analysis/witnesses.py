@@ -7,6 +7,7 @@ since that is where offsets go wrong.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from math import gcd
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from coopc.analysis.uniformity import Uniformity
 from coopc.ir.types import BOOL
 
 _MAX_ROUNDS = 1 << 20
+_WIDEST_SUBGROUP = 64
 _MAX_STEPS = 2000  # for one search
 
 
@@ -33,11 +35,10 @@ _ANY = Residue(0, 1)
 class Witness:
     """Values for some atoms. The others are unknown."""
 
-    __slots__ = ("_residues", "atoms")
+    __slots__ = ("atoms",)
 
     def __init__(self, atoms: Mapping[Term, int]) -> None:
         self.atoms = atoms
-        self._residues = {atom: Residue(value) for atom, value in atoms.items()}
 
     def given(self, atom: Term, value: int) -> Witness:
         return Witness({**self.atoms, atom: value})
@@ -51,30 +52,35 @@ class Witness:
         return None if modulus % divisor else value % divisor
 
     def residue(self, term: Term) -> Residue:
-        if term.code == "constant":
-            return Residue(term.payload)
-        residue = self._residues.get(term)
-        if residue is None:
-            residue = self._residues[term] = self._derive(term)
-        return residue
+        return _residue(term, *map(self.atoms.get, term.atoms))
 
-    def _derive(self, term: Term) -> Residue:
-        code = term.code
-        if code == "sequence":
-            round = self.value(term.operands[0])
-            return _ANY if round is None or round >= len(term.payload) else Residue(term.payload[round])
-        if code == "wave_read":
-            value, lane = term.operands
-            return self.residue(value) if lane.value == 0 and self.atoms.get(THREAD, 0) % 64 == 0 else _ANY
-        if code not in ARITHMETIC:
-            return _ANY
-        parts = [self.residue(operand) for operand in term.operands]
-        if not any(part.modulus for part in parts):
-            result = compute(code, term.type, [part.value for part in parts])
-            return _ANY if result is None else Residue(result)
-        if term.type is BOOL and code in ("and", "or"):
-            return decisive if (decisive := Residue(int(code == "or"))) in parts else _ANY
-        return _congruence(code, parts)
+
+@lru_cache(maxsize=1 << 14)
+def _residue(term: Term, *values: int | None) -> Residue:
+    """Keyed by the term's own atoms alone, so that witnesses, and one edit after another, share their work."""
+    code = term.code
+    if code == "constant":
+        return Residue(term.payload)
+    if not term.operands:
+        return _ANY if not values or values[0] is None else Residue(values[0])
+    witness = Witness({atom: value for atom, value in zip(term.atoms, values, strict=True) if value is not None})
+    if code == "sequence":
+        round = witness.value(term.operands[0])
+        return _ANY if round is None or round >= len(term.payload) else Residue(term.payload[round])
+    if code == "wave_read":
+        value, lane = term.operands
+        is_own = lane.value == 0 and witness.atoms.get(THREAD, 0) % _WIDEST_SUBGROUP == 0
+        return witness.residue(value) if is_own else _ANY
+    if code not in ARITHMETIC:
+        return _ANY
+    parts = [witness.residue(operand) for operand in term.operands]
+    numbers, moduli = zip(*parts, strict=True)
+    if not any(moduli):
+        result = compute(code, term.type, numbers)
+        return _ANY if result is None else Residue(result)
+    if term.type is BOOL and code in ("and", "or"):
+        return decisive if (decisive := Residue(int(code == "or"))) in parts else _ANY
+    return _congruence(code, parts)
 
 
 def _congruence(code: str, parts: list[Residue]) -> Residue:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from coopc.analysis.footprints import MATRIX_ACCESSES, element_size, moved_type
 from coopc.ir.call_graph import callers
+from coopc.ir.layout import round_up
 from coopc.ir.nodes import Function, FunctionKey, IrDatabase, Op, operations
 from coopc.ir.types import CoopMatrix, Interpretation, MatrixLayout, Scope
-from coopc.rules.operands import memory_layout, number
+from coopc.rules.operands import memory_layout, number, product_line_bytes
 from coopc.source.diagnostics import Edit, Fix
 from coopc.source.spans import Span
 
@@ -54,7 +55,13 @@ def set_argument(op: Op, name: str, value: bool | int | IntEnum) -> Proposal | N
 def flip_layout(op: Op) -> Proposal | None:
     """The transpose of a row-major matrix is the same bytes, read as column-major."""
     flipped = MatrixLayout.ColumnMajor if memory_layout(op) is MatrixLayout.RowMajor else MatrixLayout.RowMajor
-    return set_arguments(op, f"Read it as `{flipped.name}` without transposing", memoryLayout=flipped, transpose=False)
+    title, line = f"Read it as `{flipped.name}` without transposing", product_line_bytes(op) or 0
+    if 0 < (number(op, "matrixStride") or 0) < line:
+        stride = round_up(line, 16)
+        return set_arguments(
+            op, f"{title}, with stride {stride}", memoryLayout=flipped, transpose=False, matrixStride=stride
+        )
+    return set_arguments(op, title, memoryLayout=flipped, transpose=False)
 
 
 def _matrix_mentions(editor: Editor) -> dict[tuple[Span, ...], set[CoopMatrix]]:

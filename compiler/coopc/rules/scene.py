@@ -1,13 +1,14 @@
 """One call of a function, as the rules that depend on values see it."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
+from coopc.analysis.footprints import Footprint, footprint
 from coopc.analysis.launch import Launch
-from coopc.analysis.sites import Guard
+from coopc.analysis.sites import Guard, Site
 from coopc.analysis.terms import GROUP_ID, THREAD, Term
 from coopc.analysis.uniformity import Uniformity
 from coopc.analysis.witnesses import Search, Witness
-from coopc.ir.nodes import IrDatabase
+from coopc.ir.nodes import IrDatabase, Op
 from coopc.source.diagnostics import Note
 
 
@@ -16,6 +17,13 @@ class Scene:
         self.db = db
         self.launch = launch
         self.lanes = Uniformity(launch)
+        self.memory: dict[Hashable, object] = {}  # for what a rule would otherwise work out twice
+        self._footprints: dict[Op, Footprint | None] = {}
+
+    def footprint(self, site: Site) -> Footprint | None:
+        if site.op not in self._footprints:
+            self._footprints[site.op] = footprint(site)
+        return self._footprints[site.op]
 
     def search(self, guards: tuple[Guard, ...], *subjects: Term, is_strict: bool = False) -> Search:
         return Search(self.launch, self.lanes, guards, *subjects, is_strict=is_strict)

@@ -29,7 +29,7 @@ def unknown(place: Place, question: str) -> Finding:
     writes a complete one.
 
     ```
-    MatC(1.0){{.Transpose()|}}.Store<CoopMatMatrixLayout.RowMajor>(floats, 0, 16);
+    let a = CoopMat<half, MemoryScope.Subgroup, {{64|16}}, 16, CoopMatMatrixUse.MatrixA>(1.0h);
     ```
     """
     return Finding(place, f"has a profile that does not say {question}", code="device-unknown")

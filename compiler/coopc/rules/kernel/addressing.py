@@ -2,18 +2,19 @@
 
 import re
 
-from coopc.analysis.footprints import MATRIX_ACCESSES, Footprint, footprint, moved_type
+from coopc.analysis.footprints import MATRIX_ACCESSES, Footprint, moved_type
 from coopc.analysis.meanings import components_per_lane
 from coopc.analysis.sites import Site
 from coopc.analysis.terms import UNKNOWN, Substitution
 from coopc.analysis.tracing import indexed_matrix
-from coopc.ir.nodes import Constant
+from coopc.ir.nodes import Constant, Op, Value
 from coopc.ir.types import CoopMatrix, CoopVector, MatrixLayout, Scope
 from coopc.rules.fixes import Editor, Proposal, set_argument
 from coopc.rules.operands import number
 from coopc.rules.rule import Finding, RuleSet
 from coopc.rules.scene import Scene, circumstances
 from coopc.source.diagnostics import Edit, Fix, Note
+from coopc.source.spans import Span
 
 RULES = RuleSet()
 
@@ -61,7 +62,7 @@ def _stride_too_small(site: Site, scene: Scene) -> Finding | None:
     MatC(1.0).Store<CoopMatMatrixLayout.RowMajor>(floats, 0, {{8|16}});
     ```
     """
-    area = footprint(site)
+    area = scene.footprint(site)
     stride = area and area.stride.value
     if area is None or stride is None or stride >= area.length or area.lines == 1:
         return None
@@ -86,13 +87,13 @@ def _wrong_unit(site: Site, scene: Scene) -> Finding | None:
     ```
     """
     op, moved = site.op, moved_type(site.op)
-    area = footprint(site)
+    area = scene.footprint(site)
     if area is None:
         return None
     if op.code in MATRIX_ACCESSES:
         for name in ("stride", "element") if area.unit > 1 else ():
             span = op.span_of(name)
-            if span != op.span and _TIMES_SIZEOF.search(scene.db.source_text(span)):
+            if span != op.span and _TIMES_SIZEOF.search(_formula(op[name], span, scene)):
                 noun = "offset" if name == "element" else name
                 return Finding(span, f"a matrix's {noun} counts elements, not bytes; leave out the `sizeof`")
         return None
@@ -104,6 +105,18 @@ def _wrong_unit(site: Site, scene: Scene) -> Finding | None:
         )
         return Finding(op.span_of("offset"), message)
     return None
+
+
+def _formula(value: Value, span: Span, scene: Scene) -> str:
+    """The text of an argument, or, if that is a name, of the expression that it stands for."""
+    text = scene.db.source_text(span)
+    while isinstance(value, Op) and value.code == "convert":
+        value = value.operands[0]
+    if not text.isidentifier():
+        return text
+    definition = value.span if isinstance(value, Op) else None
+    definition = scene.db.constant_initialiser(span) if isinstance(value, Constant) else definition
+    return scene.db.source_text(definition) if definition else text
 
 
 @RULES.site("groupshared-overrun", "warning", "matrix_load matrix_store vector_load vector_store", doubt="wider")
@@ -119,7 +132,7 @@ def _groupshared_overrun(site: Site, scene: Scene) -> Finding | None:
     let a = MatA.Load<CoopMatMatrixLayout.RowMajor>(tile, 0, 24);
     ```
     """
-    op, area = site.op, footprint(site)
+    op, area = site.op, scene.footprint(site)
     if area is None or area.root is None or area.end is UNKNOWN:
         return None
     for witness in scene.witnesses(site.guards, area.start, area.stride, area.end, is_strict=True):

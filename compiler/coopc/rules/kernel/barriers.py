@@ -1,11 +1,13 @@
 """Groupshared accesses that need a barrier between them."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, cast
 
+from coopc.analysis.footprints import Footprint
 from coopc.analysis.ordering import Access, Hazard
 from coopc.analysis.terms import GROUP_ID, LANE_DATA, THREAD, Term
 from coopc.analysis.witnesses import Witness
+from coopc.ir.layout import shared_bytes
 from coopc.ir.types import Scope
 from coopc.rules.fixes import Proposal, insert_statement
 from coopc.rules.rule import Finding, RuleSet
@@ -18,15 +20,18 @@ _BARRIER = "GroupMemoryBarrierWithGroupSync()"
 
 
 class _Touch(NamedTuple):
-    """One invocation's access, in bytes."""
+    """One invocation's access, in bytes. If `start` is unknown, it meets only an access to the whole array."""
 
     witness: Witness
-    start: int
+    start: int | None
     stride: int
     lines: int
     length: int
+    is_whole: bool
 
     def overlaps(self, other: "_Touch") -> bool:
+        if self.start is None or other.start is None:
+            return self.is_whole or other.is_whole
         if self.lines > other.lines:
             return other.overlaps(self)
         for line in range(self.lines):
@@ -75,21 +80,28 @@ def _may_exclude_each_other(earlier: Access, later: Access) -> bool:
             guard.condition
             for guard in access.guards
             if guard.kind in ("branch", "exit")
-            and guard.condition.value is None
             and guard.condition.atoms.isdisjoint((THREAD, LANE_DATA))
+            and Witness(dict.fromkeys(guard.condition.atoms, 0)).value(guard.condition) is None
         }
         for access in (earlier, later)
     )
     return not (first <= second or second <= first)
 
 
-def _touches(access: Access, scene: Scene, fixed: Mapping[Term, int]) -> Iterator[_Touch]:
+def _touches(access: Access, scene: Scene, fixed: Mapping[Term, int]) -> list[_Touch]:
     area = access.area
-    search = scene.search(access.guards, area.start, area.stride)
-    for witness in search.witnesses(fixed, each_subgroup=True):
-        start, stride = witness.value(area.start), witness.value(area.stride)
-        if start is not None and stride is not None:
-            yield _Touch(witness, start, stride, area.lines, area.length)
+    key = (area, access.guards, *fixed.items())
+    if key not in scene.memory:
+        witnesses = scene.search(access.guards, area.start, area.stride).witnesses(fixed, each_subgroup=True)
+        scene.memory[key] = [_touch(area, witness) for witness in witnesses]
+    return cast(list[_Touch], scene.memory[key])
+
+
+def _touch(area: Footprint, witness: Witness) -> _Touch:
+    start, stride = witness.value(area.start), witness.value(area.stride)
+    lines = 1 if stride is None else area.lines
+    is_whole = start == 0 and area.root is not None and lines * (stride or 0) >= shared_bytes(area.root.type.pointee)
+    return _Touch(witness, start, stride or 0, lines, area.length, is_whole)
 
 
 def _collide(hazard: Hazard, scene: Scene) -> bool:
@@ -109,14 +121,11 @@ def _collide(hazard: Hazard, scene: Scene) -> bool:
     any_two_will_do = is_everyone or (bool(matrices) and not is_ordered_in_subgroup)
 
     origin = dict.fromkeys(GROUP_ID, 0)
-    seconds: dict[tuple[int, ...], list[_Touch]] = {}
     for first in _touches(earlier, scene, origin):
         rounds = {round: first.witness.atoms.get(round, 0) for round in hazard.rounds}
         if hazard.is_next_round:
             rounds[hazard.rounds[-1]] += 1
-        if (key := tuple(rounds.values())) not in seconds:
-            seconds[key] = list(_touches(later, scene, origin | rounds))
-        for second in seconds[key]:
+        for second in _touches(later, scene, origin | rounds):
             is_other = first.witness.atoms[THREAD] // unit != second.witness.atoms[THREAD] // unit
             if (any_two_will_do or is_other) and first.overlaps(second):
                 return True

@@ -5,10 +5,10 @@ import re
 from coopc.ir.call_graph import callers
 from coopc.ir.layout import round_up
 from coopc.ir.nodes import FunctionKey, IrDatabase, Op, Return, child_blocks, operations
-from coopc.ir.types import CoopVector, Pointer
+from coopc.ir.types import CoopVector, Interpretation, MatrixLayout, Pointer, Scope
 from coopc.queries import query
 from coopc.rules.fixes import Editor, Proposal, set_argument
-from coopc.rules.operands import interpretation, number, product_line_bytes, type_of
+from coopc.rules.operands import INTERPRETATIONS, interpretation, number, product_line_bytes, type_of
 from coopc.rules.rule import Code, Finding, RuleSet
 from coopc.source.diagnostics import Edit, Fix
 
@@ -18,6 +18,9 @@ _PURE = (
     "matrix_load matrix_load_tensor vector_load matrix_mul_add vector_mat_mul matrix_map matrix_reduce "
     "matrix_transpose tensor_dimension tensor_stride tensor_block_size tensor_slice tensor_clamp_value tensor_clip"
 )
+_ACCESSES = "matrix_load matrix_store vector_load vector_store"
+_MEMBER_COUNTS = {"layout": 2, "memoryLayout": len(MatrixLayout), "scope": len(Scope)}
+_MEMBER_COUNTS |= dict.fromkeys(INTERPRETATIONS, len(Interpretation))
 _LVALUE = r"(\w+)(?:\[[^\]]*\]|\.\w+)*?"
 _METHOD_CALL = re.compile(rf"({_LVALUE})\.\w+\s*[<(]")
 
@@ -74,6 +77,23 @@ def _is_returned(op: Op, code: Code) -> bool:
     for block in blocks:
         blocks += [child for statement in block for child in child_blocks(statement)]
     return any(isinstance(block[-1], Return) and block[-1].value is op for block in blocks if block)
+
+
+@RULES.operation("unknown-enumerant", "error", f"vector_mat_mul vector_outer_product {_ACCESSES}")
+def _unknown_enumerant(op: Op, code: Code) -> Finding | None:
+    """A number that names no interpretation, layout or scope is cast to one.
+
+    Use the enum's members. Their numbers are Slang's own, and differ from those of SPIR-V and Vulkan.
+
+    ```
+    let x = coopVecLoad<16, half>(data, 0);
+    let y = coopVecMatMul<half, 16>(x, F16, weights, 0, F16, {{Layout(4)|Layout.RowMajor}}, false, 32);
+    ```
+    """
+    for name in op.names:
+        if name in _MEMBER_COUNTS and not 0 <= (value := number(op, name) or 0) < _MEMBER_COUNTS[name]:
+            return Finding(op.span_of(name), f"{value} is not a value that `{name}` can have; use a member of its enum")
+    return None
 
 
 @RULES.operation("packed-needs-k", "error", "vector_mat_mul")
@@ -144,7 +164,7 @@ def _packed_matrix(op: Op, code: Code) -> Finding | None:
     """
     for name in ("matrixInterpretation", "biasInterpretation"):
         if (given := interpretation(op, name)) is not None and given.is_packed:
-            plain = type(given)[given.name.removesuffix("Packed")]
+            plain = Interpretation[given.name.removesuffix("Packed")]
             message = f"only an input can be packed; `{name}` should be `{plain.name}`"
             return Finding(op.span_of(name), message, fix=set_argument(op, name, plain))
     return None
@@ -162,7 +182,7 @@ def _product_stride(op: Op, code: Code) -> Finding | None:
     ```
     """
     stride, line = number(op, "matrixStride"), product_line_bytes(op)
-    if not stride or line is None or stride >= line:
+    if not stride or line is None or stride >= line or number(op, "transpose"):
         return None
     noun = "column" if number(op, "memoryLayout") else "row"
     message = f"`matrixStride` counts bytes, and a {noun} takes {line}, so with {stride} the {noun}s overlap"

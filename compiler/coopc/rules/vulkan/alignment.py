@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from coopc.analysis.footprints import element_size, footprint, start_of
+from coopc.analysis.footprints import element_size, start_of
 from coopc.analysis.sites import Site
 from coopc.ir.layout import round_up
 from coopc.ir.nodes import Op
@@ -42,7 +42,7 @@ def _misaligned_stride(site: Site, scene: Scene) -> Finding | None:
     let a = MatA.Load<CoopMatMatrixLayout.RowMajor>(halves, 0, {{17|24}});
     ```
     """
-    area = footprint(site)
+    area = scene.footprint(site)
     if area is None or (area.lines > 1 and 0 < (area.stride.value or 0) < area.length):
         return None
     alignment = min(16, area.length)
@@ -78,7 +78,7 @@ def _misaligned_offset(site: Site, scene: Scene) -> Finding | None:
     op = site.op
     if op.code.endswith("tensor"):
         start, alignment, ending = start_of(site, "memory", "element", element_size(op)), 16, "; use `Slice` to move it"
-    elif area := footprint(site):
+    elif area := scene.footprint(site):
         start, alignment, ending = area.start, min(16, area.length), f" ({_MATRIX_ACCESS})"
         if scene.lanes.variation(start).within_subgroups or scene.misaligned(site.guards, area.stride, alignment):
             return None  # another rule names the cause

@@ -1,12 +1,9 @@
 """What SPIR-V for Vulkan cannot express, apart from the cooperative types."""
 
-from coopc.analysis.summaries import first_entries
-from coopc.ir.nodes import FunctionKey, Global, IrDatabase, Kernel, Op, operations
-from coopc.ir.types import FLOAT64, STORAGE_ONLY_FLOATS, Pointer, Scalar, Scope, element_of
-from coopc.queries import query
+from coopc.ir.nodes import IrDatabase, Kernel, Op
+from coopc.ir.types import FLOAT64, STORAGE_ONLY_FLOATS, Array, Pointer, Scalar, Scope, Struct, Type, element_of
 from coopc.rules.operands import number
 from coopc.rules.rule import Code, Finding, RuleSet
-from coopc.source.diagnostics import Note
 from coopc.source.spans import Span
 
 RULES = RuleSet()
@@ -16,10 +13,6 @@ SHARED_SPACES = ("Workgroup", "StorageBuffer", "PhysicalStorageBuffer")
 _TRANSCENDENTAL = "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 log log2 pow"
 _INTEGER_ATOMICS = "atomic_and atomic_or atomic_xor atomic_compare_exchange"
 _ATOMICS = f"{_INTEGER_ATOMICS} atomic_add atomic_sub atomic_min atomic_max atomic_exchange atomic_load atomic_store"
-_WAVE_VALUES = (
-    "wave_sum wave_product wave_min wave_max wave_all_equal wave_read_first wave_broadcast wave_shuffle wave_rotate "
-    "wave_match quad_broadcast quad_swap"
-)
 
 
 def _first_span(op: Op) -> Span:
@@ -40,22 +33,6 @@ def _double_math(op: Op, code: Code) -> Finding | None:
     if element_of(op.type) is not FLOAT64:
         return None
     return Finding(op.span, f"SPIR-V has no `{op.code}` for `double`; convert to `float` first")
-
-
-@RULES.operation("storage-only-type", "error", _WAVE_VALUES)
-def _storage_only_type(op: Op, code: Code) -> Finding | None:
-    """A wave operation is applied to `BFloat16` or an 8-bit float.
-
-    These types can be converted, stored, selected and multiplied as matrices, and nothing else.
-
-    ```
-    let x = BFloat16(floats[tid]);
-    floats[tid] = {{float(WaveReadLaneFirst(x))|WaveReadLaneFirst(float(x))}};
-    ```
-    """
-    if (scalar := element_of(op.operands[0].type)) not in STORAGE_ONLY_FLOATS:
-        return None
-    return Finding(_first_span(op), f"wave operations do not take `{scalar}`; convert it to `float` first")
 
 
 @RULES.operation("atomic-operand", "error", _ATOMICS)
@@ -112,6 +89,38 @@ def _memory_operand(op: Op, code: Code) -> Finding | None:
     return None
 
 
+def _has_unsized_field(type: Type) -> bool:
+    if isinstance(type, Array):
+        return _has_unsized_field(type.element)
+    fields = [field.type for field in type.fields] if isinstance(type, Struct) else []
+    return any((isinstance(each, Array) and each.count is None) or _has_unsized_field(each) for each in fields)
+
+
+@RULES.operation("unsized-struct", "error", "access load store")
+def _unsized_struct(op: Op, code: Code) -> Finding | None:
+    """A struct that ends in an array without a size is used as a value, or lies in a buffer.
+
+    Such a struct can only stand directly behind a pointer, and be read and written field by field.
+
+    ```
+    struct Samples { uint count; float values[]; }
+    {{StructuredBuffer<Samples>|uniform Samples*}} samples;
+    ---
+    floats[tid] = samples{{[0].|->}}values[tid];
+    ```
+    """
+    pointer = op.operands[0].type
+    if not isinstance(pointer, Pointer) or not _has_unsized_field(held := pointer.pointee):
+        return None
+    if op.code == "access" and pointer.space == "PhysicalStorageBuffer" and isinstance(held, Struct):
+        if not any(_has_unsized_field(field.type) for field in held.fields):
+            return None
+    elif isinstance(base := op.operands[0], Op) and base.code == "access":
+        return None  # reported where the whole was first indexed
+    message = "a struct with an array of no size must stand directly behind a pointer, and be used field by field"
+    return Finding(op.span, message)
+
+
 @RULES.operation("cluster-size", "error", "wave_rotate")
 def _cluster_size(op: Op, code: Code) -> Finding | None:
     """A cluster's size is not a power of two.
@@ -132,10 +141,11 @@ def _cluster_size(op: Op, code: Code) -> Finding | None:
 def _empty_workgroup(kernel: Kernel, db: IrDatabase) -> Finding | None:
     """A workgroup has no invocations.
 
-    Each size in `numthreads` is at least 1, also for a dimension that the kernel does not use.
+    Each size in `numthreads` is at least 1, also the default of a specialization constant.
 
     ```
-    [numthreads(32, {{0|1}}, 1)]
+    [vk::constant_id(0)] const int Height = {{0|1}};
+    [numthreads(32, Height, 1)]
     ---
     floats[tid] = 0.0;
     ```
@@ -164,34 +174,3 @@ def _constant_id(kernel: Kernel, db: IrDatabase) -> Finding | None:
             message = f"`{other}` and `{constant.name}` both have the constant id {constant.id}; give each its own"
             return Finding(kernel.span, message)
     return None
-
-
-@RULES.kernel("push-constants", "error")
-def _push_constants(kernel: Kernel, db: IrDatabase) -> Finding | None:
-    """An entry point uses two blocks of push constants.
-
-    Vulkan gives it one, and the entry point's own `uniform` parameters count as a block. Merge them.
-
-    ```
-    struct Sizes { uint rows; }
-    [[vk::push_constant]] ConstantBuffer<Sizes> first;
-    {{[[vk::push_constant]] |}}ConstantBuffer<Sizes> second;
-    ---
-    floats[tid] = float(first.rows + second.rows);
-    ```
-    """
-    blocks = [each for each in kernel.parameters if each.type.space == "PushConstant"]
-    if len(blocks) < 2:
-        return None
-    used = first_entries(db, _push_constant_uses, kernel.root)
-    blocks = [block for block in blocks if block in used]
-    if len(blocks) < 2:
-        return None
-    message = f"`{kernel.name}` uses a second block of push constants, but can have only one; merge them"
-    return Finding(blocks[1].span, message, (Note(blocks[0].span, "the first is here"),))
-
-
-@query
-def _push_constant_uses(db: IrDatabase, key: FunctionKey) -> dict[Global, None]:
-    operands = (operand for op in operations(db.function(key).body) for operand in op.operands)
-    return {each: None for each in operands if isinstance(each, Global) and each.type.space == "PushConstant"}

@@ -29,7 +29,6 @@ from coopc.source.spans import Span
 
 RULES = RuleSet()
 
-_MAX_TENSOR_DIMENSIONS = 5
 _NARROWEST_WIDTH = 8
 
 
@@ -52,30 +51,6 @@ def _matrix_scope(use: TypeUse) -> Finding | None:
     return Finding(use.argument(1), message, fix=rescope(scope, Scope.Subgroup))
 
 
-@RULES.type("cooperative-size", "error", CoopMatrix, CoopVector, TensorLayout, TensorView)
-def _cooperative_size(use: TypeUse) -> Finding | None:
-    """A cooperative type is empty, or a tensor has too many dimensions.
-
-    Rows, columns and lengths are at least 1, and components are numbers. Tensors have 1 to 5 dimensions.
-
-    ```
-    let v = CoopVec<half, {{0|8}}>(1.0h);
-    v.store(data, 0);
-    ```
-    """
-    type = use.type
-    if isinstance(type, TensorLayout | TensorView):
-        is_valid = 1 <= type.dimensions <= _MAX_TENSOR_DIMENSIONS
-        return None if is_valid else Finding(use.argument(0), f"a tensor has 1 to 5 dimensions, not {type.dimensions}")
-    if type.element is BOOL:
-        return Finding(use.argument(0), "the components of a cooperative type must be numbers, not `bool`")
-    sizes = {2: type.rows, 3: type.columns} if isinstance(type, CoopMatrix) else {1: type.count}
-    for position, size in sizes.items():
-        if int(size) < 1:
-            return Finding(use.argument(position), f"the sizes of `{type}` must be at least 1")
-    return None
-
-
 @RULES.type("view-permutation", "error", TensorView)
 def _view_permutation(use: TypeUse) -> Finding | None:
     """A tensor view's order is not a permutation.
@@ -89,7 +64,7 @@ def _view_permutation(use: TypeUse) -> Finding | None:
     ```
     """
     view = use.type
-    if sorted(view.permutation) == list(range(view.dimensions)) or not 1 <= view.dimensions <= _MAX_TENSOR_DIMENSIONS:
+    if sorted(view.permutation) == list(range(view.dimensions)):
         return None
     expected = ", ".join(map(str, range(view.dimensions)))
     return Finding(use.argument(2, 6), f"a view of {view.dimensions} dimensions must list each of {expected} once")
@@ -130,7 +105,7 @@ def _cooperative_memory(op: Op, code: Code) -> Finding | None:
     groupshared memory.
 
     ```
-    {{static|groupshared}} float staged[256];
+    groupshared {{bool|float}} staged[256];
     ---
     MatC(1.0).Store<CoopMatMatrixLayout.RowMajor>(staged, 0, 16);
     ```
