@@ -105,9 +105,11 @@ class Workspace:
 
 
 def _diagnostics(db: CompilerDatabase, found: tuple[Kernel, ...], options: Options) -> list[Diagnostic]:
+    syntax_problems = db.syntax_diagnostics()
     diagnostics = [
-        *db.syntax_diagnostics(),
-        *program_diagnostics(db),
+        *syntax_problems,
+        # The `return` may be in a statement that could not be parsed.
+        *(found for found in program_diagnostics(db) if not (syntax_problems and found.code == "missing-return")),
         *lowering_diagnostics(db, found),
         *check_kernels(db, found, options.targets, options.devices),
     ]

@@ -6,8 +6,10 @@ struct void {}
 /// Text known at compile time, for `printf` and attributes.
 struct String {}
 
+/// Another name for `String`.
 typealias string = String;
 
+/// Another name for `String`.
 typealias NativeString = String;
 
 /// Can be made with no arguments.
@@ -19,18 +21,23 @@ interface IDefaultInitializable
 /// Has `==`, `<` and the other comparisons.
 interface IComparable
 {
+    /// What `==` does.
     bool equals(This other);
 
+    /// What `<` does.
     bool lessThan(This other);
 
+    /// What `<=` does.
     bool lessThanOrEquals(This other);
 }
 
 /// Has a largest and a smallest value.
 interface IRangedValue
 {
+    /// The largest finite value.
     static const This maxValue;
 
+    /// The most negative finite value, or zero for an unsigned type.
     static const This minValue;
 }
 
@@ -39,14 +46,19 @@ interface IArithmetic : IComparable
 {
     __init(int value);
 
+    /// What `+` does.
     This add(This other);
 
+    /// What `-` does.
     This sub(This other);
 
+    /// What `*` does.
     This mul(This other);
 
+    /// What `/` does.
     This div(This other);
 
+    /// What `%` does.
     This mod(This other);
 
     This neg();
@@ -79,12 +91,16 @@ interface ILogical : IComparable
 /// Behaves as an integer.
 interface IInteger : IArithmetic, ILogical
 {
+    /// The value as an `int`.
     int toInt();
 
+    /// The value as an `int64_t`.
     int64_t toInt64();
 
+    /// The value as a `uint`.
     uint toUInt();
 
+    /// The value as a `uint64_t`.
     uint64_t toUInt64();
 }
 
@@ -110,6 +126,7 @@ interface IFloat : IArithmetic, IDifferentiable
 {
     __init(float value);
 
+    /// The value as a `float`.
     float toFloat();
 
     This scale<U : __BuiltinFloatingPointType>(U factor);
@@ -118,6 +135,7 @@ interface IFloat : IArithmetic, IDifferentiable
 /// Has a length, and elements that can be read.
 interface IArray<T>
 {
+    /// The number of elements.
     int getCount();
 
     __subscript(int index) -> T { get; }
@@ -219,12 +237,16 @@ interface __BuiltinLogicalType : __BuiltinType, __Logical, __Ordered
 
 interface __BuiltinIntegerType : __BuiltinArithmeticType, __BuiltinLogicalType, IInteger
 {
+    /// The value as an `int`.
     int toInt() { return int(this); }
 
+    /// The value as an `int64_t`.
     int64_t toInt64() { return int64_t(this); }
 
+    /// The value as a `uint`.
     uint toUInt() { return uint(this); }
 
+    /// The value as a `uint64_t`.
     uint64_t toUInt64() { return uint64_t(this); }
 }
 
@@ -237,6 +259,7 @@ interface __BuiltinFloatingPointType : __BuiltinRealType, IFloat, IFloatingPoint
     /// The nearest value to pi.
     static This getPi() { return This(3.14159265358979323846l); }
 
+    /// The value as a `float`.
     float toFloat() { return float(this); }
 
     This scale<U : __BuiltinFloatingPointType>(U factor) { return this * This(factor); }
@@ -258,8 +281,10 @@ struct bool : __BuiltinLogicalType {}
 /// $what integer. Its arithmetic wraps.
 struct $Integer : $Kind
 {
+    /// The largest finite value.
     static const This maxValue = $most;
 
+    /// The most negative finite value, or zero for an unsigned type.
     static const This minValue = $least;
 }
 
@@ -273,9 +298,15 @@ struct $Float : __BuiltinFloatingPointType
 {
     typealias Differential = This;
 
+    /// The largest finite value.
     static const This maxValue = $largest;
 
+    /// The most negative finite value, or zero for an unsigned type.
     static const This minValue = -$largest;
+
+    static This dadd(This a, This b) { return a + b; }
+
+    static This dmul<U : __BuiltinRealType>(U factor, This derivative) { return This(factor) * derivative; }
 }
 
 //| $Narrow   | $format
@@ -295,12 +326,14 @@ typealias int8_t4_packed = uint;
 /// `N` components of `T`, from 1 to 4. `float3` is `vector<float, 3>`.
 struct vector<T = float, let N : int = 4> : IRWArray<T>
 {
+    /// The number of elements.
     int getCount() { return N; }
 }
 
 /// `R` rows of `C` components. `float3x4` is `matrix<float, 3, 4>`. Buffers hold it column by column.
 struct matrix<T = float, let R : int = 4, let C : int = 4> : IRWArray<vector<T, C>>
 {
+    /// The number of elements.
     int getCount() { return R; }
 }
 
@@ -321,6 +354,7 @@ extension<T : __BuiltinFloatingPointType, $Sizes> $Shape<T, $Counts> : IFloat
 {
     typealias Differential = This;
 
+    /// The value as a `float`.
     float toFloat() { return float(this$first); }
 
     This scale<U : __BuiltinFloatingPointType>(U factor) { return this * T(factor); }
@@ -370,8 +404,10 @@ typealias LayoutPtr<T, L : IBufferDataLayout> = Ptr<T, Access.ReadWrite, Address
 /// A `T`, or `none`.
 struct Optional<T>
 {
+    /// The value, if there is one.
     T value;
 
+    /// False for `none`.
     bool hasValue;
 
     [__implicit]
@@ -379,6 +415,17 @@ struct Optional<T>
     {
         value = held;
         hasValue = true;
+    }
+
+    [__implicit]
+    __init<let isPresent : bool>(Conditional<T, isPresent> held) { this = held.get(); }
+
+    [__implicit]
+    __init<U>(Optional<U> other) where T(U) implicit
+    {
+        this = none;
+        if (other.hasValue)
+            this = This(T(other.value));
     }
 }
 
@@ -408,6 +455,29 @@ struct Conditional<T, let hasValue : bool>
 
 /// Values of any types, named `_0`, `_1` and so on.
 struct Tuple<each T> {}
+
+// Leaves `order` alone once an earlier member has decided it.
+void __orderBy<T : IComparable>(inout int order, T a, T b)
+{
+    if (order == 0 && !a.equals(b))
+        order = a.lessThan(b) ? -1 : 1;
+}
+
+extension<each T : IComparable> Tuple<T> : IComparable
+{
+    int __order(This other)
+    {
+        int order = 0;
+        expand __orderBy(order, each this, each other);
+        return order;
+    }
+
+    bool equals(This other) { return __order(other) == 0; }
+
+    bool lessThan(This other) { return __order(other) < 0; }
+
+    bool lessThanOrEquals(This other) { return __order(other) <= 0; }
+}
 
 /// A tuple of the arguments.
 [__builtin("tuple")]

@@ -22,7 +22,7 @@ from coopc.semantics import (
 )
 from coopc.semantics import type_expressions as types
 from coopc.semantics.builtins import arguments_of
-from coopc.semantics.types import ERROR, FuncType, IntValue, Member, Named, OverloadSet, Pack, Type
+from coopc.semantics.types import ERROR, Expand, FuncType, IntValue, Member, Named, OverloadSet, Pack, Type
 from coopc.source.diagnostics import Severity
 from coopc.syntax import ast
 
@@ -51,6 +51,7 @@ def call_value(cx: Context, callee: tree.Expr, arguments: list[tree.Expr], at: a
     if type.has_error or isinstance(callee, tree.Unsupported):
         return callee
     if isinstance(type, FuncType):
+        arguments = spread_packs(arguments)
         if len(arguments) != len(type.parameters):
             return messages.report_arity(
                 cx, "this function", len(type.parameters), len(type.parameters), len(arguments), at
@@ -79,7 +80,7 @@ def call(cx: Context, callee: tree.Overloads, arguments: list[tree.Expr], at: as
         cx.refer(callee.name, best.member, best.result)
     if any(argument.type.has_error for argument in arguments) or any(given.term.has_error for given in callee.explicit):
         # The result type still serves later lines if no overload could have changed it.
-        is_certain = len(callee.candidates) == 1 and not best.result.has_error
+        is_certain = len(callee.candidates) == 1 and not declarations.generics(cx.db, best.member.decl)
         return tree.Invalid(best.result if is_certain else ERROR, at)
     if best.stage is not overloads.Stage.FITS:
         return messages.report_call(cx, callee, best, arguments, at)
@@ -97,11 +98,11 @@ def receiver_for(cx: Context, member: Member, receiver: tree.Expr) -> tree.Expr:
     return conversions.as_base(cx, receiver, cx.substitute(declarations.self_type(cx.db, container), member.bindings))
 
 
-def _spread(arguments: list[tree.Expr]) -> list[tree.Expr]:
+def spread_packs(arguments: list[tree.Expr]) -> list[tree.Expr]:
     """A pack of known length is as many arguments."""
     spread: list[tree.Expr] = []
     for argument in arguments:
-        if isinstance(argument.type, Pack) and len(argument.type.items) != 1:
+        if isinstance(argument.type, Pack) and not any(isinstance(item, Expand) for item in argument.type.items):
             spread += [tree.FieldRef(item, argument.at, argument, at) for at, item in enumerate(argument.type.items)]
         else:
             spread.append(argument)
@@ -125,7 +126,7 @@ def build(
         receiver = receiver_for(cx, attempt.member, receiver)
         if places.is_mutating(db, decl):
             places.require_writable(cx, receiver, f"`{decl.name}` changes its object, which it cannot do here")
-    spread = _spread(arguments)
+    spread = spread_packs(arguments)
     converted: list[tree.Expr] = []
     parameters = declarations.signature(db, decl).parameters
     for position, (parameter, type, (start, end)) in enumerate(

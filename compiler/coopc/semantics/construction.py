@@ -151,8 +151,9 @@ def accepts_list(db: Database, env: Environment, items: ListType, target: Type) 
 
 def from_list(cx: Context, items: tree.Items, type: Type) -> tree.Expr:
     given = list(items.items)
-    if len(given) == 1 and given[0].type is type:
-        return given[0]
+    is_splat = len(given) == 1 and shape_of(type)[1] and conversions.is_number(cx.db, cx.env, given[0].type)
+    if is_splat or (len(given) == 1 and given[0].type is type):
+        return conversions.coerce(cx, given[0], type)
     if not _is_aggregate(cx, type):
         return (
             construct(cx, type, given, items.at)
@@ -170,9 +171,14 @@ def _is_aggregate(cx: Context, type: Type) -> bool:
     return bool(arguments_of(type, builtins.ARRAY, builtins.VECTOR, builtins.MATRIX)) or _is_memberwise(cx.db, type)
 
 
-def _take(cx: Context, queue: deque[tree.Expr], type: Type, at: ast.Node) -> tree.Expr:
-    """Inner braces may be left out, and then a member takes as many values as it has parts."""
+def _take(cx: Context, queue: deque[tree.Expr], type: Type, at: ast.Node, *, splats: bool = False) -> tree.Expr:
+    """Inner braces may be left out, and then a member takes as many values as it has parts.
+
+    With `splats`, one scalar is enough for a whole vector or matrix.
+    """
     first = queue[0]
+    if not splats and len(shape_of(first.type)[1]) < len(shape_of(type)[1]) and not isinstance(first, tree.Items):
+        return _fill(cx, queue, type, at)
     fits = conversions.cost(cx.db, cx.env, first.type, type) is not None
     if isinstance(first, tree.Items) or fits or not _is_aggregate(cx, type):
         return conversions.coerce(cx, queue.popleft(), type)
@@ -192,16 +198,19 @@ def _fill(cx: Context, queue: deque[tree.Expr], type: Type, at: ast.Node) -> tre
         limit = type.args[1].value if isinstance(type.args[1], IntValue) else len(queue)
         elements: list[tree.Expr] = []
         while queue and len(elements) < limit:
-            is_row_of_scalars = type.decl is builtins.MATRIX and not isinstance(queue[0], tree.Items)
-            elements.append((_fill if is_row_of_scalars else _take)(cx, queue, element, at))
+            elements.append(_take(cx, queue, element, at))
         if type.args[1] is builtins.UNSIZED:
             type = builtins.array_of(element, IntValue(len(elements)))
         return tree.Aggregate(type, at, tuple(elements))
     values: list[tree.Expr] = []
-    for field in declarations.fields_of(cx.db, cx.env, type):
+    fields = declarations.fields_of(cx.db, cx.env, type)
+    splats = len(queue) <= len(fields)  # as a call of the struct's constructor would
+    for field in fields:
         if isinstance(field.type, Expand):
             return tree.Aggregate(type, at, tuple(queue.popleft() for _ in range(len(queue))))
-        values.append(_take(cx, queue, field.type, at) if queue else _field_default(cx.db, type, field, at, True))
+        values.append(
+            _take(cx, queue, field.type, at, splats=splats) if queue else _field_default(cx.db, type, field, at, True)
+        )
     return tree.Aggregate(type, at, tuple(values))
 
 
@@ -225,7 +234,7 @@ def _field_default(db: Database, type: Named, field: declarations.Field, at: ast
 
 
 def field_defaults(db: Database, type: Named, is_zeroed: bool) -> tree.Expr:
-    """What a struct holds before a constructor's body runs."""
+    """What a struct holds before a constructor's body runs. Its base has been constructed by then."""
     fields = declarations.fields_of(db, CONCRETE, type)
     return tree.Aggregate(type, NOWHERE, tuple(_field_default(db, type, field, NOWHERE, is_zeroed) for field in fields))
 

@@ -113,7 +113,12 @@ def _implicit_constructor(db: Database, env: Environment, source: Type, target: 
     return best if best and best.stage is overloads.Stage.FITS else None
 
 
-def _function_for(db: Database, env: Environment, source: OverloadSet, target: FuncType) -> Member | None:
+def _function_for(db: Database, env: Environment, source: Type, target: Type) -> Member | None:
+    """The overload, or the object's `operator()`, that has just the type `target`."""
+    if not isinstance(source, OverloadSet):
+        source = OverloadSet(members.lookup(db, env, source, "operator()"))
+    if not isinstance(target, FuncType) or not source.candidates:
+        return None
     best = overloads.resolve(db, env, source.candidates, source.explicit, target.parameters).best
     is_exact = best.stage is overloads.Stage.FITS and FuncType(best.parameters, best.result) is target
     return best.member if is_exact else None
@@ -126,8 +131,8 @@ def cost(db: Database, env: Environment, source: Type, target: Type) -> int | No
         return 0
     if isinstance(source, ListType):
         return _PROMOTION if construction.accepts_list(db, env, source, target) else None
-    if isinstance(source, OverloadSet):
-        return 0 if isinstance(target, FuncType) and _function_for(db, env, source, target) else None
+    if isinstance(source, OverloadSet) or isinstance(target, FuncType):
+        return 0 if _function_for(db, env, source, target) else None
     if isinstance(source, Pack) or isinstance(target, Pack):
         if not isinstance(source, Pack) or not isinstance(target, Pack) or len(source.items) != len(target.items):
             return None
@@ -137,7 +142,7 @@ def cost(db: Database, env: Environment, source: Type, target: Type) -> int | No
         return numeric
     if (simple := _simple_cost(source, target)) is not None:
         return simple
-    if wrapped := arguments_of(source, builtins.CONSTANT_BUFFER, builtins.PARAMETER_BLOCK):
+    if wrapped := arguments_of(source, *builtins.WRAPPERS):
         inner = cost(db, env, wrapped[0], target)
         return None if inner is None else inner + _DEREFERENCE
     if members.conforms(db, env, source, target):
@@ -218,15 +223,15 @@ def coerce(cx: context.Context, expr: tree.Expr, target: Type, purpose: str = ""
 
 def _convert(cx: context.Context, expr: tree.Expr, target: Type) -> tree.Expr:
     db, env, source = cx.db, cx.env, expr.type
-    if isinstance(source, OverloadSet) and isinstance(target, FuncType):
-        member = _function_for(db, env, source, target)
-        assert member is not None
-        return tree.FunctionRef(target, expr.at, member.decl, member.bindings)
+    if isinstance(target, FuncType) and (member := _function_for(db, env, source, target)):
+        if isinstance(source, OverloadSet):
+            return tree.FunctionRef(target, expr.at, member.decl, member.bindings)
+        return tree.BoundMethod(target, expr.at, member.decl, member.bindings, expr)
     if source is NONE or source is NULLPTR:
         return tree.DefaultValue(target, expr.at)
     if _numeric_cost(db, env, source, target) is not None or _simple_cost(source, target) is not None:
         return tree.Convert(target, expr.at, expr)
-    if wrapped := arguments_of(source, builtins.CONSTANT_BUFFER, builtins.PARAMETER_BLOCK):
+    if wrapped := arguments_of(source, *builtins.WRAPPERS):
         return coerce(cx, tree.Dereference(wrapped[0], expr.at, expr), target)
     if members.conforms(db, env, source, target):
         return tree.Erase(target, expr.at, expr) if declarations.is_interface(db, target) else as_base(cx, expr, target)

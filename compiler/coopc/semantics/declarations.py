@@ -248,6 +248,8 @@ def checked_target(db: Database, decl: DeclId) -> Checked[Type]:
     written = (
         node.type if isinstance(node, ast.AliasDecl) else node.target if isinstance(node, ast.ExtensionDecl) else None
     )
+    if modifier := attribute(node, "row_major"):
+        type_expressions.note_layout_in_type(cx, modifier)
     return Checked(type_expressions.type_of(cx, written) if written else ERROR, cx.findings)
 
 
@@ -332,6 +334,8 @@ def checked_initialiser(db: Database, decl: DeclId) -> Checked[tree.Expr | None]
     """Of a variable or an enum case."""
     node, cx = syntax(db, decl), new_context(db, decl)
     value = None
+    if decl.parent and index.has_receiver(db, decl):
+        cx.this = tree.Local("this", self_type(db, decl.parent), 0, is_constant=True)
     if isinstance(node, ast.VarDecl) and (node.initialiser or node.type is None):
         value = expressions.declared_value(cx, node, variable_type(db, decl) if node.type else None)[1]
     elif isinstance(node, ast.EnumCaseDecl) and node.value and decl.parent:

@@ -101,7 +101,7 @@ def _describe_named(db: Database, type: Named) -> str:
     pairs = list(zip(own, type.args[len(outer) :], strict=False))
     while pairs and index.is_library(type.decl) and pairs[-1][1] is declarations.generic_default(db, pairs[-1][0]):
         pairs.pop()
-    return f"{name}<{', '.join(describe_argument(db, *pair) for pair in pairs)}>" if own else name
+    return f"{name}<{', '.join(describe_argument(db, *pair) for pair in pairs)}>" if pairs else name
 
 
 def callable_name(db: Database, decl: DeclId) -> str:

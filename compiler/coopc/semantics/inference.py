@@ -77,7 +77,7 @@ class Solver:
             self.match(pattern.args[1], IntValue(len(actual.items)))
             for item in actual.items:
                 self.match(pattern.args[0], item, may_convert=True)
-        elif wrapped := builtins.arguments_of(actual, builtins.CONSTANT_BUFFER, builtins.PARAMETER_BLOCK):
+        elif wrapped := builtins.arguments_of(actual, *builtins.WRAPPERS):
             self.match(pattern, wrapped[0])
         else:
             self.match_bound(actual, pattern)

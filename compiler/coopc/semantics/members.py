@@ -103,6 +103,13 @@ class _FacetSearch:
 _MOST_FACETS = 200  # `interface I<T> : I<Box<T>>` would have no end
 
 
+def refinement(db: Database, bound: Type) -> int:
+    """How much a bound asks for. An interface asks more than those that it refines."""
+    if isinstance(bound, Conjunction):
+        return sum(refinement(db, part) for part in bound.interfaces)
+    return _depth(db, bound.decl) if isinstance(bound, Named) else 1
+
+
 @cyclic_query(lambda db, interface: 0)
 def _depth(db: Database, interface: DeclId) -> int:
     bases = declarations.bases(db, interface)

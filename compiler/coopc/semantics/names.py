@@ -20,7 +20,7 @@ from coopc.semantics import (
 from coopc.semantics import type_expressions as types
 from coopc.semantics.builtins import arguments_of
 from coopc.semantics.index import Namespace, kind_of
-from coopc.semantics.types import ERROR, NOT_A_VALUE, IntValue, Member, Named, OverloadSet, Param, Type
+from coopc.semantics.types import ERROR, NOT_A_VALUE, IntValue, Member, Named, OverloadSet, Pack, Param, Type
 from coopc.source.diagnostics import Note
 from coopc.syntax import ast
 
@@ -142,24 +142,33 @@ def check_member(cx: Context, node: ast.Member) -> tree.Expr:
 
 
 def dereferenced(base: tree.Expr) -> tree.Expr | None:
-    """`p.x` reaches through a pointer, a constant buffer or a parameter block."""
-    inner = arguments_of(base.type, builtins.POINTER, builtins.CONSTANT_BUFFER, builtins.PARAMETER_BLOCK)
+    """`p.x` reaches through a pointer, a constant buffer, a parameter block or a descriptor handle."""
+    inner = arguments_of(base.type, builtins.POINTER, *builtins.WRAPPERS)
     return tree.Dereference(inner[0], base.at, base) if inner else None
 
 
 def member_of(cx: Context, base: tree.Expr, name: ast.Name, at: ast.Node) -> tree.Expr:
     if swizzle := _swizzle(cx, base, name, at):
         return swizzle
-    if arguments_of(base.type, builtins.TUPLE) and isinstance(base.type, Named):
-        fields = {field.name: (at, field) for at, field in enumerate(declarations.fields_of(cx.db, cx.env, base.type))}
-        if name.text in fields:
-            position, field = fields[name.text]
-            return tree.FieldRef(field.type, at, base, position)
+    if parts := _tuple_members(base, name.text, at):
+        return parts
     if found := scopes.in_type(cx.db, cx.env, base.type, name.text):
         return _from_meaning(cx, found, name, at, base)
     if inner := dereferenced(base):
         return member_of(cx, inner, name, at)
     return messages.report_no_member(cx, base, name)
+
+
+def _tuple_members(base: tree.Expr, text: str, at: ast.Node) -> tree.Expr | None:
+    """`_1` is a member, and `_1_0` a new tuple of members."""
+    items = next((pack.parts() for pack in arguments_of(base.type, builtins.TUPLE)), ())
+    positions = [int(digits) for digits in text.split("_")[1:]] if re.fullmatch(r"(_[0-9]+)+", text) else []
+    if not positions or max(positions) >= len(items):
+        return None
+    if len(positions) == 1:
+        return tree.FieldRef(items[positions[0]], at, base, positions[0])
+    type = Named(builtins.TUPLE, (Pack(tuple(items[position] for position in positions)),))
+    return tree.Swizzle(type, at, base, tuple((position,) for position in positions))
 
 
 def _swizzle(cx: Context, base: tree.Expr, name: ast.Name, at: ast.Node) -> tree.Expr | None:

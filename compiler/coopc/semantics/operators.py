@@ -211,7 +211,7 @@ def check_unary(cx: Context, node: ast.Unary) -> tree.Expr:
         return _step(cx, node, operand)
     if node.operator == "&":
         return special_forms.address_of(cx, operand, node)
-    if node.operator == "*" and (pointer := arguments_of(operand.type, builtins.POINTER)):
+    if node.operator == "*" and (pointer := arguments_of(operand.type, builtins.POINTER, builtins.DESCRIPTOR_HANDLE)):
         return tree.Dereference(pointer[0], node, operand)
     return apply(cx, node.operator, [operand], node, node.first)
 
@@ -249,13 +249,19 @@ def _update(
     gives_old_value: bool = False,
 ) -> tree.Expr:
     places.require_writable(cx, target, "cannot change this")
-    current = tree.Local("", target.type, at.first)
-    value = apply(cx, symbol, [tree.LocalRef(target.type, target.at, current), operand], at, token)
+    current, held = tree.Local("", target.type, at.first), tree.Local("", operand.type, at.first, initialiser=operand)
+    operands: list[tree.Expr] = [
+        tree.LocalRef(target.type, target.at, current),
+        tree.LocalRef(held.type, operand.at, held),
+    ]
+    value = apply(cx, symbol, operands, at, token)
+    if isinstance(value, tree.Call) and index.is_library(value.decl) and not shape_of(target.type)[1]:
+        message = f"{cx.show(target.type)} has `{symbol}` but no `{symbol}=`: write `a = a {symbol} b`"
+        return cx.report("invalid-operands", at, message)
     if declarations.is_enum(cx.db, target.type) and value.type in builtins.RANKS:
         value = _converted(value, target.type)
-    return tree.Assignment(
-        target.type, at, target, conversions.coerce(cx, value, target.type), current, gives_old_value
-    )
+    value = conversions.coerce(cx, value, target.type)
+    return tree.Assignment(target.type, at, target, value, current, held, gives_old_value)
 
 
 def check_assign(cx: Context, node: ast.Assign) -> tree.Expr:

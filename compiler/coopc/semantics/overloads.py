@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from coopc.queries import Database, cyclic_query
-from coopc.semantics import builtins, conversions, declarations, index, inference, substitution
+from coopc.semantics import builtins, conversions, declarations, index, inference, members, substitution
 from coopc.semantics.types import (
     ERROR,
     Constraint,
@@ -13,6 +13,7 @@ from coopc.semantics.types import (
     GenericArgument,
     IntValue,
     Member,
+    Named,
     Pack,
     Param,
     Type,
@@ -179,7 +180,7 @@ def _preference(db: Database, attempt: Attempt) -> tuple[int, ...]:
         attempt.member.rank,
         -_integer_argument(rank.arguments[0]) if rank and rank.arguments else 0,
         len(node.generics),
-        -len(declarations.own_constraints(db, decl)),
+        -sum(members.refinement(db, found.bound) for found in declarations.own_constraints(db, decl)),
         len(node.parameters),
         not node.has_body,
     )
@@ -191,11 +192,23 @@ def _integer_argument(node: ast.Expr) -> int:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, int) else 0
 
 
-def _nearness(db: Database, attempt: Attempt, arguments: tuple[Type, ...]) -> tuple[int, ...]:
+def _nearest(
+    db: Database, candidates: tuple[Member, ...], attempts: list[Attempt], arguments: tuple[Type, ...]
+) -> Attempt:
     """Among failures, an overload for the same kinds of argument is the one that was meant."""
-    pairs = zip(attempt.parameters, arguments, strict=False)
-    unlike = sum(getattr(wanted, "decl", None) is not getattr(given, "decl", None) for wanted, given in pairs)
-    return -min(attempt.stage, Stage.ARGUMENT), attempt.misfits, -attempt.stage, unlike, attempt.cost
+
+    def likeness(member: Member) -> list[bool]:
+        pairs = zip(declarations.signature(db, member.decl).parameters, arguments, strict=False)
+        return [isinstance(p.type, Named) and p.type.decl is getattr(given, "decl", None) for p, given in pairs]
+
+    best = min(
+        attempts, key=lambda a: (-min(a.stage, Stage.ARGUMENT), -sum(likeness(a.member)), a.misfits, -a.stage, a.cost)
+    )
+    if best.stage is Stage.ARGUMENT and best.culprit == 0 and not likeness(best.member)[0]:
+        tried = {attempt.member.decl for attempt in attempts}
+        if others := [member for member in candidates if member.decl not in tried and likeness(member)[:1] == [True]]:
+            return Attempt(others[0], Stage.ARITY)
+    return best
 
 
 @cyclic_query(lambda db, env, candidates, explicit, arguments: Resolution(Attempt(candidates[0], Stage.ARITY)))
@@ -211,7 +224,7 @@ def resolve(
     attempts = [_attempt(db, env, member, explicit, arguments) for member in likely]
     fitting = [attempt for attempt in attempts if attempt.stage is Stage.FITS]
     if not fitting:
-        return Resolution(min(attempts, key=lambda attempt: _nearness(db, attempt, arguments)))
+        return Resolution(_nearest(db, candidates, attempts, arguments))
     if len(fitting) == 1:
         return Resolution(fitting[0])
     best, second, *_ = sorted(fitting, key=lambda attempt: _preference(db, attempt))

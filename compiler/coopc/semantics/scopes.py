@@ -182,7 +182,8 @@ def is_accessible(db: Database, user: DeclId, decl: DeclId) -> bool:
         return True
     if attribute(node, "internal"):
         return False
-    inherits = kind_of(db, decl.parent) in ("interface", "enum", "cbuffer") or kind_of(db, decl) == "namespace"
+    # From language version 2026 a member is as visible as its type. Earlier ones are given the benefit of that.
+    inherits = kind_of(db, decl.parent) not in ("file", "namespace") or kind_of(db, decl) == "namespace"
     return inherits or not index.HAS_VISIBILITY(db, module)
 
 

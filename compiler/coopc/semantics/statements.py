@@ -23,7 +23,7 @@ from coopc.semantics import (
 from coopc.semantics import type_expressions as types
 from coopc.semantics.builtins import BOOL, VOID
 from coopc.semantics.index import attribute
-from coopc.semantics.types import ERROR, FuncType, Type
+from coopc.semantics.types import ERROR, FuncType, Named, Type
 from coopc.source.spans import DeclId
 from coopc.syntax import ast
 
@@ -169,7 +169,9 @@ def _check_if(cx: Context, node: ast.If) -> list[tree.Stmt]:
         condition = _condition(cx, node.condition)
         return [tree.If(node, condition, _check_nested(cx, node.then), _check_nested(cx, node.otherwise), hint)]
     value = expressions.value_of(cx, node.condition)
-    inner = builtins.arguments_of(value.type, builtins.OPTIONAL)
+    inner = builtins.arguments_of(value.type, builtins.OPTIONAL, builtins.CONDITIONAL)
+    if inner:
+        value = conversions.coerce(cx, value, Named(builtins.OPTIONAL, inner[:1]))
     if not inner and not value.type.has_error:
         value = cx.report("type-mismatch", value.at, f"`if let` needs an `Optional`, but this is {cx.show(value.type)}")
     holder = tree.Local("", value.type, node.binding.last, initialiser=value, depth=len(cx.functions))

@@ -173,11 +173,12 @@ class Conditional(Expr):
 
 
 class Assignment(Expr):
-    """`value` may read the target's old value as `current`."""
+    """In a compound assignment `value` reads two locals: `operand`, which is evaluated first, and `current`."""
 
     target: Expr
     value: Expr
     current: Local | None = None
+    operand: Local | None = None
     gives_old_value: bool = False
 
 
@@ -220,6 +221,14 @@ class TypeTest(Expr):
 class FunctionRef(Expr):
     decl: DeclId
     bindings: Bindings
+
+
+class BoundMethod(Expr):
+    """An object with `operator()`, used as a function."""
+
+    decl: DeclId
+    bindings: Bindings
+    receiver: Expr
 
 
 class Lambda(Expr):

@@ -32,6 +32,7 @@ from coopc.semantics.types import (
     as_argument,
     make_pack,
 )
+from coopc.source.diagnostics import UNSUPPORTED
 from coopc.source.spans import DeclId
 from coopc.syntax import ast
 
@@ -88,6 +89,9 @@ def _without_arguments(cx: Context, name: tree.GenericName) -> tree.Expr:
 def apply_generic(cx: Context, name: tree.GenericName, nodes: tuple[ast.Expr, ...], at: ast.Node) -> tree.Expr:
     db, decl = cx.db, name.member.decl
     parameters = declarations.generics(db, decl)
+    if decl is builtins.MATRIX and len(nodes) == len(parameters) + 1:
+        note_layout_in_type(cx, nodes[-1])
+        nodes = nodes[:-1]
     given = tuple(generic_argument(cx, node) for node in nodes)
     if isinstance(at, ast.GenericApp):
         cx.findings.calls.append(tree.CallSite(at, (name.member,), name.member))
@@ -156,7 +160,14 @@ def check_function_type(cx: Context, node: ast.FuncType) -> tree.Expr:
     return named(FuncType(parameters.items, type_of(cx, node.result)), node)
 
 
+def note_layout_in_type(cx: Context, node: ast.Node) -> None:
+    message = "coopls checks a matrix layout that is part of a type, but compiles it only on a field or variable"
+    cx.report(UNSUPPORTED, node, message, severity="information")
+
+
 def check_modified(cx: Context, node: ast.ModifiedType) -> tree.Expr:
+    if node.modifier == "row_major":
+        note_layout_in_type(cx, node)
     return named(type_of(cx, node.type), node)
 
 

@@ -103,10 +103,7 @@ def _use(
     if kind == "constructor":
         return construction.construct(cx, type, arguments, NOWHERE)
     if isinstance(type, FuncType) and receiver:
-        spread = [
-            tree.FieldRef(item, NOWHERE, pack, at) for pack in arguments for at, item in enumerate(pack.type.parts())
-        ]
-        return calls.call_value(cx, receiver, list(spread), NOWHERE)
+        return calls.call_value(cx, receiver, arguments, NOWHERE)
     found = tuple(member for member in members.lookup(db, cx.env, type, name) if is_implemented(db, member.decl))
     if kind == "subscript" and receiver and index.is_library(getattr(type, "decl", requirement)):
         return calls.subscript(cx, receiver, arguments, NOWHERE)

@@ -11,6 +11,8 @@ from coopc.syntax import ast
 
 
 def lower_assembly(lw: Lowerer, expr: tree.Assembly) -> Lowered:
+    from coopc.ir.assembly_typing import assembly_faults, foreign_built_in  # it loads the SPIR-V grammar
+
     values: list[Value] = []
 
     def operand(node: ast.AsmOperand) -> AsmOperand:
@@ -37,6 +39,10 @@ def lower_assembly(lw: Lowerer, expr: tree.Assembly) -> Lowered:
     )
     op = lw.emit("spirv_asm", lw.type_of(expr.type), *values)
     op.assembly = instructions
+    for span, message in assembly_faults(op):
+        lw.fail("spirv-asm", message, span)
+    if name := foreign_built_in(op):
+        lw.unsupported(f"the built-in `{name}` of another stage")
     return Lowered(op)
 
 

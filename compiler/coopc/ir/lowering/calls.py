@@ -20,11 +20,11 @@ from coopc.ir.lowering.places import (
     portable,
 )
 from coopc.ir.lowering.state import Abandoned, Lowerer
-from coopc.ir.lowering.statics import Closure, Erased, Instance, Lowered, Passing, whole
+from coopc.ir.lowering.statics import BOUND_METHOD, Closure, Erased, Instance, Lowered, Passing, whole
 from coopc.ir.nodes import Constant, FunctionKey, Value
 from coopc.semantics import attributes, construction, declarations, display, index, members, places, tree, witnesses
 from coopc.semantics.statements import checked_body
-from coopc.semantics.types import CONCRETE, Bindings, FuncType, Member, Named, Param, Type, this_type
+from coopc.semantics.types import CONCRETE, Bindings, FuncType, Member, Named, Pack, Param, Type, this_type
 from coopc.source.spans import DeclId, Span
 from coopc.syntax import ast
 
@@ -155,10 +155,13 @@ def inline_witness(
 
 
 def _accessor_place(lw: Lowerer, target: Target, receiver: Argument | None, arguments: list[Argument]) -> Place:
+    if reference := places.accessor(lw.db, target.decl, "ref"):
+        return _referenced_place(lw, target._replace(decl=reference), [receiver, *arguments] if receiver else arguments)
+
     def call(name: str, extra: list[Argument]) -> Lowered:
         accessor = places.accessor(lw.db, target.decl, name)
         if accessor is None:
-            lw.unsupported("a `ref` accessor")
+            lw.fail("missing-body", f"`{display.callable_name(lw.db, target.decl)}` has no `{name}` accessor")
         own = receiver
         if own and own.direction == "inout" and not places.is_mutating(lw.db, accessor):
             own = own._replace(place=Held(own.place.read(lw)), direction="in")
@@ -167,7 +170,20 @@ def _accessor_place(lw: Lowerer, target: Target, receiver: Argument | None, argu
     return Computed(lambda: call("get", []), lambda given: call("set", [Argument(Held(given), lw.span)]))
 
 
-def _unsupported_reason(lw: Lowerer, decl: DeclId) -> str | None:
+def _referenced_place(lw: Lowerer, target: Target, arguments: list[Argument]) -> Place:
+    if reason := unsupported_reason(lw, target.decl):
+        lw.unsupported(reason)
+    body = checked_body(lw.db, target.decl)
+    match body.statements:
+        case [tree.Return(value=tree.Expr() as referenced)]:
+            with lw.inlining(target.decl, target.bindings) as frame:
+                locals = (body.this, *body.parameters) if body.this else body.parameters
+                frame.locals.update((local, given.place) for local, given in zip(locals, arguments, strict=True))
+                return expressions.place(lw, referenced)
+    lw.unsupported("a `ref` accessor that does more than return a place")
+
+
+def unsupported_reason(lw: Lowerer, decl: DeclId) -> str | None:
     """A member is unsupported if its type is, also where an extension declares it."""
     scope: DeclId | None = decl
     while scope is not None and scope.parent is not None:
@@ -183,7 +199,7 @@ def _call_directly(lw: Lowerer, target: Target, receiver: Argument | None, argum
     node = index.syntax(db, decl)
     given = [receiver, *arguments] if receiver else arguments
     if index.is_library(decl):
-        if reason := _unsupported_reason(lw, decl):
+        if reason := unsupported_reason(lw, decl):
             written = [argument.place.pointer for argument in given if isinstance(argument.place, Stored)]
             result = lw.substitute(declarations.signature(db, decl).result, target.bindings)
             return Held(expressions.unsupported_value(lw, reason, result, *written))
@@ -233,7 +249,11 @@ def _pass(lw: Lowerer, argument: Argument) -> _Passed:
     if argument.direction == "in":
         given = place.read(lw)
         given = given if is_whole_variable(given.value) else portable(lw, given)
-        return _Passed(Passing("value", given.value.type, given.statics), given.value)
+        type = given.value.type
+        # Mesa refuses a parameter with nothing in it.
+        return _Passed(
+            Passing("value", type, given.statics, zero(type) if concrete.is_empty(type) else None), given.value
+        )
     if isinstance(place, Stored):
         if is_whole_variable(place.pointer) or not is_logical(place.type):
             return _Passed(Passing("pointer", place.type, place.statics()), place.pointer)
@@ -305,17 +325,24 @@ def lambda_value(lw: Lowerer, expr: tree.Lambda) -> Lowered:
     lambdas = checked_body(lw.db, lw.frame.owner).lambdas
     if expr not in lambdas:
         lw.unsupported("a lambda outside a function's body")
-    captured = [
-        portable(lw, expressions.lower(lw, tree.LocalRef(local.type, expr.at, local))) for local in expr.captures
-    ]
-    passings = tuple(
-        Passing("value", value.type, statics, value if isinstance(value, Constant) else None)
-        for value, statics in captured
-    )
-    passed = expressions.aggregate(
-        lw, None, [Lowered(value) for value, _ in captured if not isinstance(value, Constant)]
-    )
-    return Lowered(passed.value, whole(Closure(lw.frame.owner, lw.frame.bindings, lambdas.index(expr), passings)))
+    captured = [expressions.lower(lw, tree.LocalRef(local.type, expr.at, local)) for local in expr.captures]
+    return _capturing(lw, Closure(lw.frame.owner, lw.frame.bindings, lambdas.index(expr)), captured)
+
+
+def functor_value(lw: Lowerer, expr: tree.BoundMethod) -> Lowered:
+    closure = Closure(expr.decl, lw.resolve_bindings(expr.bindings), BOUND_METHOD)
+    return _capturing(lw, closure, [expressions.lower(lw, expr.receiver)])
+
+
+def _capturing(lw: Lowerer, closure: Closure, captured: list[Lowered]) -> Lowered:
+    passings, passed = [], []
+    for value, statics in (portable(lw, given) for given in captured):
+        constant = zero(value.type) if concrete.is_empty(value.type) else value if isinstance(value, Constant) else None
+        passings.append(Passing("value", value.type, statics, constant))
+        if constant is None:
+            passed.append(Lowered(value))
+    static = Closure(closure.decl, closure.bindings, closure.lambda_number, tuple(passings))
+    return Lowered(expressions.aggregate(lw, None, passed).value, whole(static))
 
 
 def _closure(lw: Lowerer, callee: Lowered) -> Closure:
@@ -325,7 +352,11 @@ def _closure(lw: Lowerer, callee: Lowered) -> Closure:
 def lower_call_value(lw: Lowerer, expr: tree.CallValue) -> Lowered:
     callee = expressions.lower(lw, expr.callee)
     closure = _closure(lw, callee)
-    arguments = [_argument(lw, argument, "in") for argument in expr.arguments]
+    arguments = []
+    for argument in expr.arguments:
+        given = expressions.lower(lw, argument)
+        parts = expressions.parts_of(lw, given) if isinstance(argument.type, Pack) else [given]
+        arguments += [Argument(Held(part), lw.argument_span(argument)) for part in parts]
     if closure.lambda_number is None:
         return dispatch(lw, Target(closure.decl, closure.bindings, {}), None, arguments).read(lw)
     return call_instance(lw, Instance(closure.decl, closure.bindings, (), closure.lambda_number), arguments, callee)

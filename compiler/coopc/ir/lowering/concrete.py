@@ -167,6 +167,8 @@ def lower_field(db: Database, name: str, type: ir.Type, decl: DeclId | None) -> 
     node = index.syntax(db, decl) if decl else None
     if decl is None or node is None or not node.attributes:
         return ir.Field(name, EMPTY if type is ir.VOID else type)
+    if index.attribute(node, "bit_field"):
+        raise _Refused("unsupported", "bit fields")
     majorness = index.attribute(node, "row_major", "column_major")
     offset = attributes.integers(db, decl, "vk::offset") or attributes.packed_offset(node)
     return ir.Field(name, type, majorness.name == "row_major" if majorness else None, offset[0] if offset else None)
@@ -177,6 +179,12 @@ def holds_data(type: ir.Type) -> bool:
     if isinstance(type, ir.Struct):
         return any(holds_data(field.type) for field in type.fields)
     return holds_data(type.element) if isinstance(type, ir.Array) else type is not ir.HANDLE
+
+
+def is_empty(type: ir.Type) -> bool:
+    if isinstance(type, ir.Struct):
+        return all(is_empty(field.type) for field in type.fields)
+    return isinstance(type, ir.Array) and is_empty(type.element)
 
 
 @cyclic_query(lambda db, type: False)

@@ -9,13 +9,13 @@ from coopc.ir import types as ir
 from coopc.ir.lowering import assembly, calls, concrete, pointers, variables
 from coopc.ir.lowering.builder import VOID_VALUE, is_speculable, member_count, uint, zero
 from coopc.ir.lowering.conversions import convert, from_scalars, scalars_of
-from coopc.ir.lowering.places import Held, Place, Stored, portable, storable, swizzled
+from coopc.ir.lowering.places import Computed, Held, Place, Stored, portable, storable, swizzled
 from coopc.ir.lowering.state import Abandoned, Lowerer
 from coopc.ir.lowering.statics import Erased, Lowered, Resource, Statics, describe_choice, prefixed, whole
 from coopc.ir.nodes import Constant, If, Value
 from coopc.semantics import arithmetic, builtins, construction, declarations, members, places, tree, witnesses
 from coopc.semantics.builtins import arguments_of
-from coopc.semantics.types import CONCRETE, Pack, Type
+from coopc.semantics.types import CONCRETE, Named, Pack, Type
 
 NOTHING = Lowered(VOID_VALUE)
 
@@ -70,9 +70,18 @@ def _local(lw: Lowerer, expr: tree.LocalRef) -> Place:
     local = expr.local
     if local in lw.frame.locals:
         return lw.frame.locals[local]
+    if local.name == "this" and lw.frame.constructed:
+        return lw.frame.constructed
     if local.is_static:
         return variables.static_local(lw, local)
     raise Abandoned
+
+
+def _field(lw: Lowerer, expr: tree.FieldRef) -> Place:
+    holder = lw.resolve(expr.base.type)
+    if isinstance(holder, Named) and (reason := calls.unsupported_reason(lw, holder.decl)):
+        lw.unsupported(reason)
+    return place(lw, expr.base).member(lw, uint(expr.index))
 
 
 def _element(lw: Lowerer, expr: tree.Element) -> Place:
@@ -126,7 +135,8 @@ def _conditional(lw: Lowerer, expr: tree.Conditional) -> Lowered:
 def _assignment(lw: Lowerer, expr: tree.Assignment) -> Lowered:
     target = place(lw, expr.target)
     old = None
-    if expr.current:
+    if expr.current and expr.operand and expr.operand.initialiser:
+        lw.frame.locals[expr.operand] = Held(lower(lw, expr.operand.initialiser))
         old = target.read(lw)
         lw.frame.locals[expr.current] = Held(old)
     new = lower(lw, expr.value)
@@ -188,8 +198,17 @@ def parts_of(lw: Lowerer, whole_value: Lowered) -> list[Lowered]:
 
 def _aggregate(lw: Lowerer, expr: tree.Aggregate) -> Lowered:
     parts: list[Lowered] = []
+
+    def so_far() -> Lowered:
+        struct = lw.type_of(expr.type)
+        rest = [Lowered(zero(ir.member_type(struct, at))) for at in range(len(parts), len(expr.members))]
+        return aggregate(lw, struct, parts + rest)
+
     for member in expr.members:
-        parts += parts_of(lw, lower(lw, member)) if isinstance(member.type, Pack) else [lower(lw, member)]
+        if isinstance(member, tree.DefaultOf):
+            parts.append(_default_of(lw, member, Computed(so_far, lambda given: None)))
+        else:
+            parts += parts_of(lw, lower(lw, member)) if isinstance(member.type, Pack) else [lower(lw, member)]
     resolved = lw.resolve(expr.type)
     if isinstance(resolved, Pack):
         return aggregate(lw, None, parts)
@@ -213,14 +232,15 @@ def default_value(lw: Lowerer, type: Type, *, is_zeroed: bool = True) -> Lowered
         return lower(lw, made)
 
 
-def _default_of(lw: Lowerer, expr: tree.DefaultOf) -> Lowered:
+def _default_of(lw: Lowerer, expr: tree.DefaultOf, earlier_fields: Place | None = None) -> Lowered:
     if expr.index is None:
         written = declarations.checked_initialiser(lw.db, expr.decl).value
     else:
         written = declarations.checked_defaults(lw.db, expr.decl).value[expr.index]
     if written is None:
         raise Abandoned
-    with lw.inlining(expr.decl, lw.resolve_bindings(expr.bindings)):
+    with lw.inlining(expr.decl, lw.resolve_bindings(expr.bindings)) as frame:
+        frame.constructed = earlier_fields
         return lower(lw, written)
 
 
@@ -260,7 +280,7 @@ def unsupported_value(lw: Lowerer, what: str, type: Type, *operands: Value) -> L
 _PLACES: dict[type, Callable[[Lowerer, Any], Place]] = {
     tree.LocalRef: _local,
     tree.GlobalRef: lambda lw, expr: variables.global_place(lw, expr),
-    tree.FieldRef: lambda lw, expr: place(lw, expr.base).member(lw, uint(expr.index)),
+    tree.FieldRef: _field,
     tree.Element: _element,
     tree.Swizzle: lambda lw, expr: swizzled(lw, place(lw, expr.base), expr.paths),
     tree.Dereference: lambda lw, expr: pointers.dereference(lw, lower(lw, expr.operand), lw.resolve(expr.operand.type)),
@@ -285,6 +305,7 @@ _VALUES: dict[type, Callable[[Lowerer, Any], Lowered]] = {
     tree.Erase: lambda lw, expr: erase(lw, lower(lw, expr.operand), lw.resolve(expr.operand.type)),
     tree.TypeTest: _type_test,
     tree.FunctionRef: lambda lw, expr: calls.function_value(lw, expr),
+    tree.BoundMethod: lambda lw, expr: calls.functor_value(lw, expr),
     tree.Lambda: lambda lw, expr: calls.lambda_value(lw, expr),
     tree.Expansion: _expansion,
     tree.Assembly: lambda lw, expr: assembly.lower_assembly(lw, expr),

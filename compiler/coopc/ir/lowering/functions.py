@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from coopc.ir import types as ir
 from coopc.ir.lowering import calls, concrete, entry_points, statements
 from coopc.ir.lowering.builder import remove_unused_plumbing
 from coopc.ir.lowering.places import Held, StaticTable, Stored, from_address
 from coopc.ir.lowering.state import Abandoned, Frame, Lowerer
-from coopc.ir.lowering.statics import Address, Instance, Lowered, Passing, Statics
-from coopc.ir.nodes import Function, FunctionKey, Parameter, Value
+from coopc.ir.lowering.statics import BOUND_METHOD, Address, Instance, Lowered, Passing, Statics
+from coopc.ir.nodes import Function, FunctionKey, Parameter
 from coopc.queries import Database, cyclic_query
 from coopc.semantics import builtins, declarations, display, index, tree
 from coopc.semantics.statements import checked_body
-from coopc.semantics.types import FuncType, Type
+from coopc.semantics.types import Type
 from coopc.source.spans import Span
+from coopc.syntax import ast
 
+_HINTS: dict[str, Literal["Inline", "DontInline"]] = {"ForceInline": "Inline", "noinline": "DontInline"}
 _DEEPEST_CALL = 400  # queries in progress; a generic that calls itself with ever new arguments never closes a cycle
 
 
@@ -33,7 +35,7 @@ class Outcome(NamedTuple):
 def key_of(db: Database, instance: Instance) -> FunctionKey:
     decl = instance.decl
     name = display.callable_name(db, decl.parent if decl.parent and index.kind_of(db, decl) == "accessor" else decl)
-    return FunctionKey(name if instance.lambda_number is None else f"lambda in {name}", instance)
+    return FunctionKey(name if instance.lambda_number in (None, BOUND_METHOD) else f"lambda in {name}", instance)
 
 
 @cyclic_query(lambda db, key: Outcome(None))
@@ -46,41 +48,34 @@ def outcome(db: Database, key: FunctionKey) -> Outcome:
 def lowered(db: Database, key: FunctionKey) -> tuple[Function, Outcome] | None:
     instance = key.identity
     assert isinstance(instance, Instance)
-    decl = instance.decl
+    decl, number = instance.decl, instance.lambda_number
     function = Function(key, declarations.name_span(db, decl), ir.VOID)
     node, body = index.syntax(db, decl), checked_body(db, decl)
-    if node is None or (instance.lambda_number or 0) >= len(body.lambdas) + (instance.lambda_number is None):
+    if not isinstance(node, ast.FuncDecl) or (number is not None and number >= len(body.lambdas)):
         return function, Outcome(ir.VOID)  # an edit has removed it, and its callers are about to notice
     lw = Lowerer(db, function, Frame(decl, instance.bindings))
-    is_constructor = index.kind_of(db, decl) == "constructor" and instance.lambda_number is None
-    if instance.lambda_number is None:
-        locals = body.parameters if is_constructor or body.this is None else (body.this, *body.parameters)
-        result, code = declarations.signature(db, decl).result, body.statements
-        function.hint = (
-            "Inline"
-            if index.attribute(node, "ForceInline")
-            else "DontInline"
-            if index.attribute(node, "noinline")
-            else ""
-        )
-    else:
-        source = body.lambdas[instance.lambda_number]
-        assert isinstance(source.type, FuncType)
-        locals, result, code = (*source.parameters, *source.captures), source.type.result, source.body
+    is_constructor = node.kind == "constructor" and number is None
+    locals, result, code = body.parameters, declarations.signature(db, decl).result, body.statements
+    if number is None:
+        locals = locals if is_constructor or body.this is None else (body.this, *locals)
+        function.hint = next((hint for name, hint in _HINTS.items() if index.attribute(node, name)), "")
+    elif number != BOUND_METHOD:
+        source = body.lambdas[number]
+        locals, result, code = (*source.parameters, *source.captures), source.type.parts()[-1], source.body
         function.span = lw.span = Span(decl, source.at.first, source.at.first)
     declared = concrete.lower_type(db, lw.resolve(result))
     if not isinstance(declared, concrete.Refusal) and not instance.is_entry:
         function.result = declared
     try:
-        if instance.is_entry:
-            entry_points.bind_parameters(lw, decl, locals)
-        for local, passing in zip(locals, instance.arguments, strict=False):
-            _receive(lw, local, passing)
-        if is_constructor and body.this:
-            statements.begin_constructor(lw, body.this)
-        if index.is_library(decl):
-            _forward(lw, instance, locals)
+        if number == BOUND_METHOD or index.is_library(decl):
+            _forward(lw, instance)
         else:
+            if instance.is_entry:
+                entry_points.bind_parameters(lw, decl, locals)
+            for local, passing in zip(locals, instance.arguments, strict=False):
+                _receive(lw, local, passing)
+            if is_constructor and body.this:
+                statements.begin_constructor(lw, body.this)
             statements.lower_block(lw, code)
         if is_constructor and not lw.has_jumped:
             statements.finish(lw, None)
@@ -91,27 +86,29 @@ def lowered(db: Database, key: FunctionKey) -> tuple[Function, Outcome] | None:
     return function, _outcome(lw, locals, result)
 
 
+def _parameter(lw: Lowerer, name: str, passing: Passing, span: Span) -> Lowered:
+    if passing.constant is not None:
+        return Lowered(passing.constant, passing.statics)
+    lw.function.parameters.append(Parameter(name, passing.type, span))
+    return Lowered(lw.function.parameters[-1], passing.statics)
+
+
 def _receive(lw: Lowerer, local: tree.Local, passing: Passing) -> None:
-    value: Value | None = passing.constant
-    if value is None:
-        value = Parameter(local.name, passing.type, Span(lw.frame.owner, local.token, local.token))
-        lw.function.parameters.append(value)
+    given = _parameter(lw, local.name, passing, Span(lw.frame.owner, local.token, local.token))
     if passing.kind == "value":
-        statements.bind(lw, local, Lowered(value, passing.statics))
-    elif passing.kind == "pointer":
-        lw.frame.locals[local] = Stored(value, StaticTable(dict(passing.statics), lw.block))
+        statements.bind(lw, local, given)
+    elif isinstance(given.static, Address) and passing.kind == "address":
+        lw.frame.locals[local] = Stored(from_address(lw, given.static, given.value))
     else:
-        address = passing.statics[0][1]
-        assert isinstance(address, Address)
-        lw.frame.locals[local] = Stored(from_address(lw, address, value))
+        lw.frame.locals[local] = Stored(given.value, StaticTable(dict(passing.statics), lw.block))
 
 
-def _forward(lw: Lowerer, instance: Instance, locals: tuple[tree.Local, ...]) -> None:
-    """A built-in such as `max`, handed to an operation that needs a real function."""
-    arguments = [calls.Argument(Held(lw.frame.locals[local].read(lw)), lw.span) for local in locals]
-    statements.finish(
-        lw, calls.dispatch(lw, calls.Target(instance.decl, instance.bindings, {}), None, arguments).read(lw)
-    )
+def _forward(lw: Lowerer, instance: Instance) -> None:
+    """For a built-in such as `max`, or an object's `operator()`, where a plain function is needed."""
+    arguments = [calls.Argument(Held(_parameter(lw, "", passing, lw.span)), lw.span) for passing in instance.arguments]
+    receiver = arguments.pop() if instance.lambda_number == BOUND_METHOD else None
+    target = calls.Target(instance.decl, instance.bindings, {})
+    statements.finish(lw, calls.dispatch(lw, target, receiver, arguments).read(lw))
 
 
 def _note_mentions(lw: Lowerer, mentions: list[tree.Mention]) -> None:

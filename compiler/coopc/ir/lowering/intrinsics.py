@@ -12,7 +12,7 @@ from coopc.ir.lowering import calls, concrete, expressions, pointers
 from coopc.ir.lowering.builder import uint
 from coopc.ir.lowering.conversions import convert, reinterpret
 from coopc.ir.lowering.places import Held, Place, Stored
-from coopc.ir.lowering.state import Lowerer
+from coopc.ir.lowering.state import Abandoned, Lowerer
 from coopc.ir.lowering.statics import Lowered
 from coopc.ir.nodes import Constant, FunctionKey, Value
 from coopc.ir.operations import OPERATIONS
@@ -120,6 +120,9 @@ def _literal_text(lw: Lowerer, argument: calls.Argument) -> str:
 def _operand_value(lw: Lowerer, argument: calls.Argument, type: Type) -> Value:
     if argument.direction in ("ref", "shared"):
         if not isinstance(argument.place, Stored):
+            argument.place.read(lw)
+            if not lw.function.is_complete:
+                raise Abandoned  # an element of a texture, which has had its note
             lw.fail("not-writable", "this must be in a buffer or in groupshared memory", argument.span)
         return argument.place.pointer
     given = argument.place.read(lw)

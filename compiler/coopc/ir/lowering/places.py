@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from coopc.ir import types as ir
 from coopc.ir.lowering.builder import known_index, member_count, uint, zero
-from coopc.ir.lowering.concrete import holds_data
+from coopc.ir.lowering.concrete import holds_data, pack_type
 from coopc.ir.lowering.conversions import convert
 from coopc.ir.lowering.state import Abandoned, Lowerer
 from coopc.ir.lowering.statics import Address, Lowered, Static, Statics, describe_choice, prefixed, under, whole
@@ -181,9 +181,9 @@ def swizzled(lw: Lowerer, base: Place, paths: tuple[tuple[int, ...], ...]) -> Pl
     def read() -> Lowered:
         held = Held(base.read(lw))
         element = ir.element_of(held.held.value.type)
-        assert element is not None
         parts = [component(held, path).read(lw).value for path in paths]
-        return Lowered(lw.construct(ir.Vector(element, len(paths)), parts))
+        type = ir.Vector(element, len(paths)) if element else pack_type([part.type for part in parts])
+        return Lowered(lw.construct(type, parts))
 
     def write(given: Lowered) -> None:
         for path, value in zip(paths, lw.members(given.value), strict=True):

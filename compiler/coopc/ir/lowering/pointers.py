@@ -46,6 +46,8 @@ def ir_pointer(lw: Lowerer, given: Lowered, type: Type) -> Value:
 def dereference(lw: Lowerer, given: Lowered, type: Type) -> Place:
     if arguments_of(type, builtins.POINTER):
         return Stored(ir_pointer(lw, given, type))
+    if arguments_of(type, builtins.DESCRIPTOR_HANDLE):
+        lw.unsupported("bindless resources")
     resource = _resource(lw, given)
     if resource.source is None:
         return Held(Lowered(zero(lw.type_of(type.parts()[0])), resource.contents))

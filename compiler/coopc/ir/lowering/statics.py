@@ -53,6 +53,9 @@ class Passing(NamedTuple):
     constant: Constant | None = None
 
 
+BOUND_METHOD = -1  # in place of a lambda's number: the method, called on the one capture
+
+
 class Closure(Static):
     """A function, or the lambda of that number inside it. The run-time value holds the captures that are passed."""
 

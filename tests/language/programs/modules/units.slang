@@ -1,0 +1,3 @@
+interface IScaled { int scaled(); }
+extension int : IScaled { int scaled() { return this * 1000; } }
+extern static const int Precision = 2;
