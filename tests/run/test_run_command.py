@@ -83,7 +83,7 @@ def test_padded_raw_bytes_serve_every_kind_of_parameter(coopls_run, tmp_path):
         ("--buffer y=gone.npy --on cpu", "gone.npy cannot be read"),
         ("--set kValu=1", "did you mean `kValue`?"),
         ("--entry mian", "did you mean `main`?"),
-        ("--sweep TIEL=8", "no macro or value `TIEL`"),
+        ("--sweep TIEL=8", "no macro or value `TIEL` to sweep; did you mean `TILE`?"),
     ],
 )
 def test_wrong_usage_exits_with_2(coopls_run, arguments, words):

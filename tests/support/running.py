@@ -13,10 +13,13 @@ from functools import cache
 import pytest
 
 from coopls.run import Overrides, Runner, RunRequest
+from support.checking import validate
 
 on_both = pytest.mark.parametrize("on", ["cpu", "vulkan"])
 
 PATH = os.path.join(tempfile.gettempdir(), "coopls-tests", "kernel.slang")  # only ever a buffer
+
+_validate_once = cache(validate)
 
 
 @cache
@@ -30,7 +33,10 @@ def attempt(source, *, path=PATH, defines=None, entry=None, **request):
     """The whole `RunResult`, whatever came of the run. Takes the fields of `RunRequest`."""
     flags = Overrides(defines=tuple((name, str(text)) for name, text in dict(defines or {}).items()), entry=entry)
     request = RunRequest(flags=flags, **{"on": "cpu", "repeats": 1, **request})
-    return shared_runner().run(str(path), request, sources={str(path): source})
+    result = shared_runner().run(str(path), request, sources={str(path): source})
+    if result.spirv:
+        _validate_once(result.spirv)
+    return result
 
 
 def run(

@@ -40,6 +40,7 @@ class Binder:
         self.assumed_values: dict[str, Any] = {}
         self.assumed_buffers: dict[str, dict[str, Any]] = {}
         self._assumed_size = max(_ASSUMED_SIZE, usage.largest_tile)
+        self._cast_addresses = parameters.addresses if usage.casts_addresses else []
         self._targets: dict[Slot, str] = {}
         self._raw: list[tuple[list[Slot], bytes]] = []
         self._overridden: set[Slot] = set()
@@ -91,7 +92,7 @@ class Binder:
         parameters, source = self._parameters, self._request.buffers[name]
         is_raw = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".bin"
         is_value = matches(name, parameters.value_names(name)) and not matches(
-            name, (*parameters.buffers, *parameters.addresses)
+            name, (*parameters.buffers, *self._cast_addresses)
         )
         if not (is_value and is_raw and isinstance(source, str | os.PathLike)):
             return self._buffer(name, None)
@@ -105,15 +106,16 @@ class Binder:
 
     def _bind_directives(self) -> None:
         parameters = self._parameters
-        for name, blob in self._directives.blobs.items():
-            if name in parameters.addresses:
-                self._buffer(name, blob.place)
-            elif name not in parameters.buffers and name in parameters.members:
+        for name in self._directives.blob_names:
+            if name in self._cast_addresses:
+                self._buffer(name, None)
+            elif name in parameters.members.keys() - parameters.buffers and (blob := self._directives.blob(name)):
                 self._raw.insert(0, (parameters.members[name], blob.data))
         for name, number in self._directives.numbers.items():
             slots = parameters.members.get(name, [])
             if len(slots) == 1 and isinstance(slots[0].type, Scalar) and not self._is_set(slots[0]):
-                self._values.give(name, number, None)
+                wraps = slots[0].type.kind == "uint" and isinstance(number, int)
+                self._values.give(name, number % (1 << slots[0].type.bits) if wraps else number, None)
 
     def _is_set(self, slot: Slot) -> bool:
         return self._values.is_given(slot) or slot in self._targets or any(slot in slots for slots, _ in self._raw)
@@ -122,8 +124,8 @@ class Binder:
         if self._directives.is_present:
             return  # Slang's tests count on zeros
         missing = [slot for slot in self._parameters.slots if slot.block and not self._is_set(slot)]
-        for slot in missing if self._usage.casts_addresses else ():
-            if slot.name in self._parameters.addresses:
+        for slot in missing:
+            if slot.name in self._cast_addresses:
                 self._buffer(slot.name, None)
         missing = [slot for slot in missing if slot not in self._targets]
         self.assumed_values = self._values.assume_rest(missing, self._assumed_size)
@@ -159,7 +161,7 @@ class Binder:
             self.assumed_buffers.setdefault(name, {})["type"] = element.name
         is_raw = isinstance(source, bytes) or (isinstance(source, File) and source.path.lower().endswith(".bin"))
         found = () if is_raw or usage is None else tuple(usage.matrices.values())
-        blob = self._directives.blobs.get(name)
+        blob = self._directives.blob(name) if isinstance(source, bytes) else None
         addresses = [each for each in blob.addresses if each[1] in self._parameters.buffers] if blob else []
         expected = self._stored(table, path, "expected", element) if "expected" in table else None
         return BufferPlan(
@@ -194,7 +196,7 @@ class Binder:
         for key in ("file", "data"):
             if key in table:
                 return self._stored(table, path, key, element), self._settings.location((*path, key))
-        if (blob := self._directives.blobs.get(buffer.name)) and blob.data and not table.keys() & {"fill", "shape"}:
+        if (blob := self._directives.blob(buffer.name)) and blob.data and not table.keys() & {"fill", "shape"}:
             return blob.data, blob.place
         pattern = table.get("fill")
         if pattern is None:

@@ -19,6 +19,7 @@ RELATIVE_TOLERANCES = {
 }
 _SAMPLES = 65_536
 _MOST_FIELDS = 64
+_BATCH = 1 << 15  # small enough that the temporaries stay in the cache
 
 
 def _default_tolerance(scalar: Scalar, precision: Precision) -> float:
@@ -46,13 +47,15 @@ def compare(
     wrong = np.zeros(actual.size, bool)
     largest, loosest = 0.0, (0.0, 0.0)
     for index, scalar in enumerate(scalars):
-        part = slice(index, None, len(scalars))
         relative, absolute = tolerance or Tolerance(_default_tolerance(scalar, precision))
         if absolute is None:
-            absolute = relative and relative * _typical_magnitude(wanted[part])
-        error = errors(actual[part], wanted[part])
-        wrong[part] = error > absolute + relative * np.nan_to_num(np.abs(wanted[part].astype(np.float64)), posinf=0)
-        largest, loosest = max(largest, float(error.max(initial=0))), max(loosest, (relative, absolute))
+            absolute = relative and relative * _typical_magnitude(wanted[index :: len(scalars)])
+        loosest = max(loosest, (relative, absolute))
+        for start in range(index, actual.size, _BATCH * len(scalars)):
+            batch = slice(start, start + _BATCH * len(scalars), len(scalars))
+            error, magnitude = errors(actual[batch], wanted[batch]), np.abs(wanted[batch].astype(np.float64))
+            wrong[batch] = error > absolute + relative * np.where(np.isfinite(magnitude), magnitude, 0)
+            largest = max(largest, float(error.max()))
     first = None
     if wrong.any():
         flat = int(wrong.argmax())

@@ -33,7 +33,7 @@ class Directives:
     """Lines may name what an `#if` has left out, so a name that the kernel lacks is passed over."""
 
     def __init__(self, source: SourceFile, parameters: Parameters) -> None:
-        self.blobs: dict[str, Blob] = {}
+        self._lines: dict[str, tuple[str, Location]] = {}
         self.numbers: dict[str, int | float] = {}
         self._parameters = parameters
         lines = list(_INPUT.finditer(source.text)) if "TEST_INPUT" in source.text else []
@@ -63,7 +63,7 @@ class Directives:
         if token in ("{", "["):
             self._aggregate(path, tokens)
         elif re.match(r"(ubuffer|cbuffer|uniform)\b", token):
-            self.blobs.setdefault(path, self._blob(token))
+            self._lines[path] = token, self._place
         elif (number := _number(token)) is not None:
             self.numbers[path] = number
 
@@ -79,7 +79,15 @@ class Directives:
                 self._value(next(positional, f"{path}.?"), tokens)
         del tokens[-1:]
 
-    def _blob(self, text: str) -> Blob:
+    @property
+    def blob_names(self) -> list[str]:
+        return list(self._lines)
+
+    def blob(self, name: str) -> Blob | None:
+        """Read only on demand, so that a line which a flag overrides cannot fail the run."""
+        if name not in self._lines:
+            return None
+        text, self._place = self._lines[name]
         options = {name: int(value) for name, value in re.findall(r"\b(stride|count)\s*=\s*(\d+)", text)}
         stride = options.get("stride", 0)
         width = stride if stride in (1, 2) else 4

@@ -17,7 +17,7 @@ from coopls.run.child import Cancelled, Watch
 from coopls.run.choice import Refused, choose_device, reference_device
 from coopls.run.directives import Directives
 from coopls.run.dispatch import RunError, UsageError
-from coopls.run.names import object_macros, unmentioned
+from coopls.run.names import check_swept_macros, object_macros
 from coopls.run.parameters import Parameters, fault, matches
 from coopls.run.plan import Function, JobResult, Plan
 from coopls.run.request import DEFAULT_TIMEOUT_SECONDS, RunRequest
@@ -107,11 +107,10 @@ class Launch:
     def _apply_sweep(self) -> None:
         request, options = self._request, self._options
         kernels = self._workspace.kernels(self._path, options)
-        known = {name for kernel in kernels for name in Parameters(kernel).members}
+        known = {path for kernel in kernels for name in request.swept for path in Parameters(kernel).value_names(name)}
         values = {name: text for name, text in request.swept.items() if matches(name, known)}
         macros = {name: text for name, text in request.swept.items() if name not in values}
-        if unused := unmentioned(self._workspace, self._path, options, macros):
-            raise UsageError(f"the shader has no macro or value `{unused[0]}` to sweep{suggestion(unused[0], known)}")
+        check_swept_macros(self._workspace, self._path, options, macros)
         self._options = replace(options, defines=tuple((dict(options.defines) | macros).items()))
         self._request = replace(request, values={**request.values, **values})
 
@@ -119,6 +118,7 @@ class Launch:
         compilation = self._workspace.compile(self._path, self._options)
         self._require_no_errors(compilation.reports, "the shader has")
         assert compilation.spirv is not None
+        self.result.spirv = compilation.spirv
         return compilation.programs[0], compilation.spirv
 
     def _values(self, kernel: Kernel) -> tuple[Parameters, Values]:

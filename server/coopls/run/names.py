@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from coopc.ir.nodes import Kernel
 from coopc.source.diagnostics import Diagnostic
 from coopc.workspace import Options, Workspace
-from coopls.run.dispatch import RunError
+from coopls.run.dispatch import RunError, UsageError
 from coopls.run.parameters import Parameters, find
 from coopls.run.values import Values
 from coopls.settings import Settings
@@ -20,11 +20,16 @@ def object_macros(workspace: Workspace, path: str, options: Options) -> dict[str
     return {name: re.sub(r"\\\r?\n", " ", body).strip() for name, body in bodies.items() if not body.startswith("(")}
 
 
-def unmentioned(workspace: Workspace, path: str, options: Options, names: Iterable[str]) -> list[str]:
-    """The names that occur in no file of the program."""
+def check_swept_macros(workspace: Workspace, path: str, options: Options, names: Iterable[str]) -> None:
+    """Sweeping a name that the shader never expands would time one kernel over and over."""
     sources = map(workspace.files.find, workspace.database(path, options).dependencies())
-    texts = [source.text for source in sources if source]
-    return [name for name in names if not any(re.search(rf"\b{re.escape(name)}\b", text) for text in texts)]
+    text = "\n".join(source.text for source in sources if source)
+    for name in names:
+        if not re.search(rf"\b{re.escape(name)}\b", text):
+            known = object_macros(workspace, path, options)
+            raise UsageError(f"the shader has no macro or value `{name}` to sweep{suggestion(name, known)}")
+        if re.search(rf"(?m)^[ \t]*static\s+const\s+\w+\s+{re.escape(name)}\s*=", text):
+            raise UsageError(f"`{name}` is a `static const`; to sweep it, make it a macro or a specialization constant")
 
 
 def kernel_names(kernels: Sequence[Kernel]) -> dict[str, list[str]]:

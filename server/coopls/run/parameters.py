@@ -9,7 +9,7 @@ from coopc.ir.types import UINT8, UINT32, UINT64, Array, Layout, Matrix, Pointer
 from coopc.source.spans import Location
 from coopls.run.dispatch import RunError, UsageError
 from coopls.run.plan import Element, Leaf
-from coopls.settings.validation import suggestion
+from coopls.settings.validation import nearest, suggestion
 
 
 class Slot(NamedTuple):
@@ -84,7 +84,8 @@ class Parameters:
         self.blocks[block] = extent(type, layout).size
         root = "" if parameter.is_transparent and isinstance(type, Struct) else name
         slots = list(_walk(root, root, type, layout, 0, block, self.members, self.fields))
-        self.members.setdefault(name, slots)
+        if slots:
+            self.members.setdefault(name, slots)
         self.slots += slots
         for slot in slots:
             if isinstance(slot.type, Pointer):
@@ -185,6 +186,8 @@ def find(name: str, known: Iterable[str], what: str, place: Location | None) -> 
     if len(found) > 1:
         raise fault(f"`{name}` could be {' or '.join(f'`{path}`' for path in found)}; give the whole name", place)
     if not found:
-        offered = [path for path in paths if path[-2:] not in (".x", ".y", ".z", ".w") and not path.endswith("]")]
+        offered = [path for path in paths if not path.endswith("]")]
+        ending = nearest(name, [path.rpartition(".")[2] for path in offered])
+        offered = [ending] if ending and "." not in name else offered
         raise fault(f"the kernel has no {what} `{name}`{suggestion(name, offered or paths)}", place)
     return found[0]

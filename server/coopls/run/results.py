@@ -112,6 +112,7 @@ class RunResult:
     is_cancelled: bool = False
     is_refused: bool = False
     reports: list[Report] = field(default_factory=list)
+    spirv: bytes | None = None
     device: Device | None = None
     groups: tuple[int, int, int] | None = None
     assumed: list[tuple[tuple[str, ...], Any]] = field(default_factory=list)

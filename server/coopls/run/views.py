@@ -68,7 +68,8 @@ def heat_map(buffer: BufferResult, height: int, width: int) -> HeatMap:
 
     def samples(cells: int, step: int, limit: int) -> Numbers:
         within = np.linspace(0, step - 1, min(step, _SAMPLES_PER_SIDE)).astype(int)
-        return np.add.outer(np.arange(cells) * step, within).clip(max=limit - 1)
+        indexes: Numbers = np.add.outer(np.arange(cells) * step, within)
+        return indexes.clip(max=limit - 1)
 
     rows, columns = samples(height, row_step, buffer.rows), samples(width, column_step, buffer.columns)
     indexes = rows[:, None, :, None] * buffer.columns + columns[None, :, None, :]
@@ -82,11 +83,13 @@ def difference_map(buffer: BufferResult, height: int, width: int) -> HeatMap | N
     if buffer.expected is None or buffer.wrong is None:
         return None
     grid = height, width, row_step, column_step = _grid(buffer, height, width)
-    wrong = np.flatnonzero(buffer.wrong)
-    rows, columns = np.divmod(wrong, buffer.columns)
-    sizes = errors(_contents(buffer).numbers()[wrong], buffer.expected[wrong]).astype(np.float64)
-    cells = np.zeros(height * width)
-    np.maximum.at(cells, rows // row_step * width + columns // column_step, sizes)
+    numbers, cells = _contents(buffer).numbers(), np.zeros((height, width))
+    for row in range(height):
+        band = slice(row * row_step * buffer.columns, (row + 1) * row_step * buffer.columns)
+        if buffer.wrong[band].any():
+            sizes = np.where(buffer.wrong[band], errors(numbers[band], buffer.expected[band]), 0)
+            by_column = np.pad(sizes, (0, -sizes.size % buffer.columns)).reshape(-1, buffer.columns).max(0)
+            cells[row] = np.maximum.reduceat(by_column, np.arange(width) * column_step)
     return _map(grid, cells)
 
 
