@@ -18,6 +18,7 @@ def load(arguments, layout="ROWS"):
         load("halves, n & ~7u, 0"),
         load("data, 8, 32"),
         load("halves, n * sizeof(half) / 4, 16"),
+        load("data, sizeof(uint) * n / sizeof(half), 16"),
         f"for (uint k = 0; k < n; k += 8) {load('halves, k, n')}",
         f"for (uint k = 0; k < 64; k++) if (k % 8 == 0) {load('halves, k, 64')}",
         f"for (uint k = 0; k < 1; k++) {load('halves, k * 3, 64')}",
@@ -44,7 +45,8 @@ def test_aligned_or_unknown(body):
         load("halves, «misaligned-offset: wave * 260», 16"),
         f"for (uint k = 0; k < n; k += 4) {load('halves, «misaligned-offset: k», n')}",
         f"uint at = 0;\nfor (uint k = 0; k < n; k++) {{ {load('halves, «misaligned-offset: at», 16')} at += 257; }}",
-        f"void get<let Pad : int>() {{ {load('halves, 0, «misaligned-stride: 16 + Pad»')} }}\n---\nget<8>();\nget<2>();",
+        f"void get<let Pad : int>() {{ {load('halves, 0, «misaligned-stride: 16 + Pad»')} }}\n---\n"
+        "get<8>();\nget<2>();",
         f"void get(uint at) {{ {load('halves, «misaligned-offset: at», 16')} }}\n---\nget(0);\nget(n * 8 + 2);",
         f"uint pitch(uint k) {{ return k + 1; }}\n---\n{load('halves, 0, «misaligned-stride: pitch(32)»')}",
         "uniform half* p;\n---\n" + load("p + 3, «misaligned-offset: 0», 16"),
@@ -59,7 +61,8 @@ def test_aligned_or_unknown(body):
         load("data, «wrong-unit: (n * 16) * sizeof(half)», n"),
         "let v = coopVecLoad<16, half>(halves, «wrong-unit: int(id.x) * 16»);",
         "let v = coopVecLoad<4, half>(data, «misaligned-vector: int(tid) * 8»);",
-        "let y = coopVecMatMulAdd<half, 4>(CoopVec<half, 16>(1.0h), F16, data, 0, F16, data, «misaligned-vector: 136», F16,"
+        "let y = coopVecMatMulAdd<half, 4>(CoopVec<half, 16>(1.0h), F16, data, 0, F16, data, "
+        "«misaligned-vector: 136», F16,"
         " CoopVecMatrixLayout.RowMajor, false, 32);",
         "for (int i = 0; i < 3; i++)\nlet y = coopVecMatMul<half, 16>(CoopVec<half, 16>(1.0h), F16, data,"
         " «misaligned-vector: i * (512 + 32)», F16, CoopVecMatrixLayout.RowMajor, false, 32);",
@@ -105,7 +108,8 @@ def test_a_tile_within_its_array(body):
         load("tile, «groupshared-overrun: tid / 32 * 272», 16"),
         load("tile, «groupshared-overrun: group.x * 1024», 16"),
         f"for (uint i = 0; i <= 4; i++) {load('tile, «groupshared-overrun: i * 256», 16')}",
-        f"for (uint i = 0; i < 2; i++) for (uint j = 0; j < 3; j++) {load('tile, «groupshared-overrun: i * 512 + j * 256», 16')}",
+        "for (uint i = 0; i < 2; i++) for (uint j = 0; j < 3; j++) "
+        f"{load('tile, «groupshared-overrun: i * 512 + j * 256», 16')}",
         f"for (uint k = 0; k < n; k += 64) {load('tile, «groupshared-overrun: k», 64')}",
         f"for (int i = 0; i < 4; i++) {load('tile, «groupshared-overrun: (i - 1) * 256», 16')}",
         "let v = CoopVec<half, 16>.load(tile, «groupshared-overrun: int(tid) * 32»);",
@@ -157,9 +161,9 @@ def test_a_kernel_for_wide_subgroups_overruns_only_on_a_narrow_device():
         "sum[7] = 0.0;",
         "for (int i = 0; «component-index: i <= sum.getCount()»; i++) sum[i] = sum[i] * 2.0;",
         "for (int i = 0; «component-index: i < MatC.GetRowCount()»; i++) floats[i] = sum[i];",
-        "for (int r = 0; r < 16; r++) for (int c = 0; c < 16; c++) sum[«component-index: r * 16 + c»] = 0.0;",
-        "sum[«component-index: 255»] = 0.0;",
-        "floats[tid] = sum[«component-index: lane»];",
+        "for (int r = 0; r < 16; r++) for (int c = 0; c < 16; c++) «component-index: sum[r * 16 + c]» = 0.0;",
+        "«component-index: sum[255]» = 0.0;",
+        "floats[tid] = «component-index: sum[lane]»;",
     ],
 )
 def test_component_indexes(body):

@@ -32,11 +32,14 @@ RACY_READ = f"let a = «missing-barrier: {READ}»;"
         "for (uint k = 0; k < n; k++) { fill(tid, k % 2); SYNC; let a = get(k % 2); }",
         "fill(tid, 0);\nSYNC;\nfor (uint k = 0; k < n; k++) { fill(tid, (k + 1) & 1); let a = get(k & 1); SYNC; }",
         "uint s = 0;\nfill(tid, 0);\nfor (uint k = 0; k < n; k++) { SYNC; fill(tid, s ^ 1); let a = get(s); s ^= 1; }",
-        "uint s = 0, t = 1;\nfor (uint k = 0; k < n; k++) { fill(tid, s); let a = get(t); SYNC; let u = s; s = t; t = u; }",
+        "uint s = 0, t = 1;\nfor (uint k = 0; k < n; k++) { fill(tid, s); let a = get(t); SYNC; let u = s; "
+        "s = t; t = u; }",
         "for (uint k = 0; k < n; k++) { SYNC; let a = get(0); SYNC; if (k + 1 < n) fill(tid, 0); }\nlet b = get(0);",
         "for (uint k = 0; ; k++) { SYNC; let a = get(0); SYNC; if (k == n) break; fill(tid, 0); }\nlet b = get(0);",
-        "MatC(1.0).Store<ROWS>(sums, wave * 256, 16);\nGroupMemoryBarrierWithWaveSync();\nfloats[tid] = sums[wave * 256 + lane];",
-        "for (uint i = 0; i < n; i++) { MatC(1.0).Store<ROWS>(sums, wave * 256, 16); SYNC; floats[tid] = sums[wave * 256 + lane]; }",
+        "MatC(1.0).Store<ROWS>(sums, wave * 256, 16);\nGroupMemoryBarrierWithWaveSync();\n"
+        "floats[tid] = sums[wave * 256 + lane];",
+        "for (uint i = 0; i < n; i++) { MatC(1.0).Store<ROWS>(sums, wave * 256, 16); SYNC; "
+        "floats[tid] = sums[wave * 256 + lane]; }",
         "MatC(1.0).Store<ROWS>(sums, wave * 256, 16);\nlet sum = MatC.Load<ROWS>(sums, wave * 256, 16);",
         "CoopVec<float, 8>(1.0).store(sums, int(tid) * 32);\nfloats[tid] = sums[tid * 8 + 3];",
         "if (lane < 16) tile[lane * 32 + 16] = halves[tid];\nlet a = MatA.Load<ROWS>(tile, 0, 32);",

@@ -111,11 +111,14 @@ def test_workgroups_of_several_dimensions(threads, condition, is_uniform):
         "bool ok = true;\nif (tid >= n) ok = false;\nif («divergent-operation: ok») STORE",
         "switch («divergent-operation: lane % 4») { case 0: STORE break; default: break; }",
         "uint old;\nInterlockedAdd(counts[0], 1, old);\nif («divergent-operation: old < n») STORE",
-        "void put() { STORE }\nvoid maybe(bool flag) { if («divergent-operation: flag») put(); }\n---\nmaybe(lane < 3);",
+        "void put() { STORE }\nvoid maybe(bool flag) { if («divergent-operation: flag») put(); }\n---\n"
+        "maybe(lane < 3);",
         "bool inside(uint i) { return i < n; }\n---\nif («divergent-operation: inside(id.x)») STORE",
-        "void find(out uint i) { i = WaveGetLaneIndex(); }\n---\nuint i;\nfind(i);\nif («divergent-operation: i < 3») STORE",
+        "void find(out uint i) { i = WaveGetLaneIndex(); }\n---\nuint i;\nfind(i);\n"
+        "if («divergent-operation: i < 3») STORE",
         "void put<let N : int>(uint i) { if («divergent-operation: i < N») STORE }\n---\nput<32>(tid);\nput<16>(tid);",
-        "struct Place { uint lane; uint wave; }\n---\nPlace p = { lane, wave };\nif («divergent-operation: p.lane == 0») STORE",
+        "struct Place { uint lane; uint wave; }\n---\nPlace p = { lane, wave };\n"
+        "if («divergent-operation: p.lane == 0») STORE",
         "#define GUARD(i) if (i >= n) return\n---\n«divergent-operation: GUARD(id.x)»;\nSTORE",
         "var sum = MatC(0.0);\nif («divergent-operation: lane == 0») sum = sum + sum;",
     ],
@@ -140,7 +143,8 @@ def test_control_flow_that_leaves_lanes_out(body):
         "switch (wave) { case 0: case 1: STORE break; default: return; }\nSTORE",
         "uint i = tid;\ni = WaveReadLaneFirst(i);\nif (i < n) STORE",
         "uint i = 0;\nif (lane == 0) InterlockedAdd(counts[0], 1, i);\nif (WaveReadLaneFirst(i) < n) STORE",
-        "float x = floats[tid];\nfor (uint m = 16; m > 0; m /= 2) x += WaveReadLaneAt(x, lane ^ m);\nif (x > 0.0) STORE",
+        "float x = floats[tid];\nfor (uint m = 16; m > 0; m /= 2) x += WaveReadLaneAt(x, lane ^ m);\n"
+        "if (x > 0.0) STORE",
         "float x[2];\nfor (int i = 0; i < 2; i++) x[i] = floats[tid + i];\n"
         "for (int i = 0; i < 2; i++) x[i] = WaveActiveMax(x[i]);\nif (x[1] > 0.0) STORE",
         "void clear(uint i) { if (i >= n) return; counts[i] = 0; }\n---\nclear(tid);\nSTORE",

@@ -62,10 +62,12 @@ CASES = {
 }
 BARRIER_PLACES = {
     "statement": "tile[tid] = 0.0h;\n@let a = MatA.Load<ROWS>(tile, 0, 16);",
-    "loop": "tile[tid] = 0.0h;\n@[unroll]\nfor (int i = 0; i < 2; i++)\n    halves[i] = MatA.Load<ROWS>(tile, 0, 16)[0];",
+    "loop": "tile[tid] = 0.0h;\n@[unroll]\nfor (int i = 0; i < 2; i++)\n    halves[i] = MatA.Load<ROWS>(tile, "
+    "0, 16)[0];",
     "branch": "tile[tid] = 0.0h;\n@if (wave == 0)\n{\n    let a = MatA.Load<ROWS>(tile, 0, 16);\n}",
     "call": "MatA get() { return MatA.Load<ROWS>(tile, 0, 16); }\n---\ntile[tid] = 0.0h;\n@let a = get();",
-    "next-round": "for (uint k = 0; k < n; k++)\n{\n@if (tid < n) tile[tid] = 0.0h;\nSYNC;\nlet a = MatA.Load<ROWS>(tile, 0, 16);\n}",
+    "next-round": "for (uint k = 0; k < n; k++)\n{\n@if (tid < n) tile[tid] = 0.0h;\nSYNC;\n"
+    "let a = MatA.Load<ROWS>(tile, 0, 16);\n}",
 }
 for name, body in BARRIER_PLACES.items():
     text = TILE + ("" if "---" in body else "---\n") + body

@@ -156,7 +156,8 @@ class _Tracer:
             self._meet(self._jumps, 0, goes_on)
         outputs = tuple((index, self._state[declared]) for index, declared in written)
         if not function.is_complete:
-            result, outputs = BROKEN, tuple((index, BROKEN) for index, _ in outputs)
+            result = result if function.result is VOID else BROKEN
+            outputs = tuple((index, BROKEN) for index, _ in outputs)
         return Trace(self._sites, Effects(result, outputs, bool(self._sites), self._uses_groupshared))
 
     def _block(self, block: Block) -> bool:

@@ -43,6 +43,8 @@ def check_kernels(
         refused = {each.finding.place for each in on_devices}
         found = [each for each in found if each.rule.code != "workgroup-shape" or each.finding.place not in refused]
         for each in found + on_devices:
+            if each.function:
+                each = each.with_notes(call_chain(db, kernel.root, each.function))
             key = (each.rule.code, each.finding.place, each.finding.message if each.group is DEVICE else each.group)
             if known := merged.get(key):
                 related = tuple(dict.fromkeys((*known.related, *each.finding.related)))
@@ -74,9 +76,7 @@ def diagnostic(found: Found, editor: Editor | None = None) -> Diagnostic:
         message += f" ({rule.vuid})"
     fix = finding.fix(editor) if finding.fix and editor else None
     related = tuple(dict.fromkeys(finding.related))[:_MAX_NOTES]
-    return Diagnostic(
-        rule.code, message, finding.place, finding.severity or rule.severity, related, (fix,) if fix else ()
-    )
+    return Diagnostic(rule.code, message, finding.place, found.severity, related, (fix,) if fix else ())
 
 
 def launch_findings(
@@ -139,7 +139,7 @@ def _kernel_device_findings(db: IrDatabase, kernel: Kernel, devices: Iterable[De
     owners = {place: site.function for site in sites for place in (site.place, *dict(site.parts).values())}
     owners |= {feature.place: feature.function for feature in facts.requirements.features}
     return [
-        found.with_notes(call_chain(db, kernel.root, owner)) if (owner := owners.get(found.finding.place)) else found
+        found._replace(function=owners.get(found.finding.place))
         for device in devices
         for found in _device_findings(facts, device)
     ]

@@ -17,27 +17,35 @@ from coopc.analysis.ordering import ordering
 from coopc.analysis.sites import Guard
 from coopc.analysis.terms import Substitution, Term
 from coopc.analysis.tracing import bind_parameters, trace
-from coopc.ir.call_graph import call_chain, callers
+from coopc.ir.call_graph import callers
 from coopc.ir.nodes import Function, FunctionKey, Global, IrDatabase, Kernel, operations
 from coopc.ir.types import Type
 from coopc.queries import query
 from coopc.rules.registry import Group, rules_of
 from coopc.rules.rule import Code, Finding, Rule, TypeUse
 from coopc.rules.scene import Scene
-from coopc.source.diagnostics import Note
+from coopc.source.diagnostics import Note, Severity
 from coopc.source.spans import Span
 
 _MAX_CALLS = 256  # different calls of one function that are followed, since their number can grow exponentially
 
 
 class Found(NamedTuple):
-    """`subject` is the type at fault, if one is. `is_spelled` says whether the finding stands where it was written."""
+    """`subject` is the type at fault, if one is. `is_spelled` says whether the finding stands where it was written.
+
+    `function` holds the finding, if the calls that lead there are worth naming and are not yet among its notes.
+    """
 
     rule: Rule
     group: Group
     finding: Finding
+    function: FunctionKey | None = None
     subject: Type | None = None
     is_spelled: bool = False
+
+    @property
+    def severity(self) -> Severity:
+        return self.finding.severity or self.rule.severity
 
     def with_notes(self, notes: tuple[Note, ...]) -> Found:
         return self._replace(finding=self.finding._replace(related=(*self.finding.related, *notes)))
@@ -80,21 +88,20 @@ def _run(checks: Iterable[tuple[Rule, Group]], *arguments: object) -> list[Found
 def static_findings(db: IrDatabase, kernel: Kernel, groups: tuple[Group, ...]) -> list[Found]:
     """What types and constants decide. A type at fault is reported where it is spelled, or else at its first use."""
     reached = _reached_findings(db, kernel.root, groups)
-    reported = {(found.rule, found.group, found.subject) for _, found in reached if found.is_spelled}
+    reported = {(found.rule, found.group, found.subject) for found in reached if found.is_spelled}
     findings = _run(_tables(groups).kernels, kernel, db)
-    for key, found in reached:
+    for found in reached:
         if found.subject and not found.is_spelled:
             if (fault := (found.rule, found.group, found.subject)) in reported:
                 continue
             reported.add(fault)
-        is_elsewhere = isinstance(place := found.finding.place, Span) and place.owner != db.function(key).span.owner
-        findings.append(found if is_elsewhere and found.subject else found.with_notes(call_chain(db, kernel.root, key)))
+        findings.append(found)
     return findings
 
 
 @query
-def _reached_findings(db: IrDatabase, root: FunctionKey, groups: tuple[Group, ...]) -> list[tuple[FunctionKey, Found]]:
-    return [(key, found) for key in callers(db, root) for found in _function_findings(db, key, groups)]
+def _reached_findings(db: IrDatabase, root: FunctionKey, groups: tuple[Group, ...]) -> list[Found]:
+    return [found for key in callers(db, root) for found in _function_findings(db, key, groups)]
 
 
 @query
@@ -104,10 +111,11 @@ def _function_findings(db: IrDatabase, key: FunctionKey, groups: tuple[Group, ..
     findings = []
     for use, is_spelled in _type_uses(function):
         for found in _run(tables.types.get(type(use.type), ()), use):
-            findings.append(found._replace(subject=use.type, is_spelled=is_spelled))
+            holder = key if use.span.owner is function.span.owner else None  # not for an alias or a global
+            findings.append(Found(*found[:3], holder, use.type, is_spelled))
     for op in operations(function.body):
         if checks := tables.operations.get(op.code):
-            findings += _run(checks, op, code)
+            findings += [Found(*found[:3], key) for found in _run(checks, op, code)]
     return findings
 
 

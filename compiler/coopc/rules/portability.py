@@ -11,8 +11,8 @@ from coopc.devices.profile import DeviceProfile
 from coopc.ir.nodes import IrDatabase, Kernel
 from coopc.queries import query
 from coopc.rules.checking import device_diagnostics, diagnostic, launch_findings
-from coopc.rules.engine import static_findings
-from coopc.rules.registry import BY_TARGET, EVERYWHERE
+from coopc.rules.engine import Found, static_findings
+from coopc.rules.registry import BY_TARGET, EVERYWHERE, Group
 from coopc.source.diagnostics import Diagnostic
 
 
@@ -41,21 +41,20 @@ def portability(db: IrDatabase, kernel: Kernel) -> tuple[Verdict, ...]:
     facts = kernel_facts(db, kernel)
     if facts.vector_types:
         found = found + launch_findings(db, kernel, (BY_TARGET["optix"],))
-    verdicts = {}
-    for name, group in BY_TARGET.items():
-        own = [diagnostic(each) for each in found if each.group is group]
-        common = [diagnostic(each) for each in found if each.group is EVERYWHERE]
-        errors = [each for each in common + own if each.severity == "error"]
-        # The other targets' warnings are about operations that slangc drops or changes.
-        obstacles = errors + [each for each in own if each.severity == "warning" and name != "vulkan"]
-        conditions = [each for each in own if each.severity == "information"]
-        verdicts[name] = Verdict(
-            "target", name, "no" if obstacles else "runs", next(iter(obstacles + conditions), None)
-        )
+    verdicts = {name: _target_verdict(group, found) for name, group in BY_TARGET.items()}
     devices = device_verdicts(facts)
     if (vulkan := verdicts["vulkan"]).status == "no":
         devices = [verdict._replace(status="no", reason=vulkan.reason) for verdict in devices]
     return (*verdicts.values(), *devices)
+
+
+def _target_verdict(group: Group, findings: list[Found]) -> Verdict:
+    first = {found.severity: found for found in reversed(findings) if found.group is group}
+    mistakes = (found for found in findings if found.group is EVERYWHERE and found.severity == "error")
+    # The other targets' warnings are about operations that slangc drops or changes.
+    obstacle = next(mistakes, None) or first.get("error") or (first.get("warning") if group.name != "vulkan" else None)
+    reason = obstacle or first.get("information")
+    return Verdict("target", group.name, "no" if obstacle else "runs", reason and diagnostic(reason))
 
 
 def device_verdicts(facts: KernelFacts, profiles: Iterable[DeviceProfile] | None = None) -> list[Verdict]:

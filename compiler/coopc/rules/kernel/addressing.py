@@ -19,7 +19,7 @@ from coopc.source.spans import Span
 RULES = RuleSet()
 
 _DECLARATOR_TOKENS = 64
-_TIMES_SIZEOF = re.compile(r"(?:\* ?sizeof ?\([^()]*\)\)?$)|(?:^sizeof ?\([^()]*\) ?\*)")
+_TIMES_SIZEOF = re.compile(r"[^/>]*(?:\* ?sizeof|sizeof ?\([^()]*\) ?\*)[^/>]*")  # and nothing divides it again
 
 
 def line_noun(site: Site) -> str:
@@ -93,7 +93,7 @@ def _wrong_unit(site: Site, scene: Scene) -> Finding | None:
     if op.code in MATRIX_ACCESSES:
         for name in ("stride", "element") if area.unit > 1 else ():
             span = op.span_of(name)
-            if span != op.span and _TIMES_SIZEOF.search(_formula(op[name], span, scene)):
+            if span != op.span and _TIMES_SIZEOF.fullmatch(_formula(op[name], span, scene)):
                 noun = "offset" if name == "element" else name
                 return Finding(span, f"a matrix's {noun} counts elements, not bytes; leave out the `sizeof`")
         return None
@@ -185,5 +185,5 @@ def _component_index(site: Site, scene: Scene) -> Finding | None:
             if len(notes) == 1 and index.atoms.issubset(guard.round for guard in site.guards):
                 message = message.replace(f"this index is {value}{when}", f"this loop runs to component {value}")
                 return Finding(notes[0].place, message, (Note(op.span, "the matrix is indexed here"),))
-            return Finding(op.operand_spans[1] if op.operand_spans else op.span, message, notes)
+            return Finding(op.span, message, notes)
     return None
