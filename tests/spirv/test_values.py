@@ -133,6 +133,18 @@ def test_the_first_of_a_tuple_may_be_its_narrowest():
     assert (tile_after(body) == TILE * 2).all()
 
 
+def test_a_matrix_larger_than_the_device_s_tile_is_reduced():
+    body = """let m = CoopMat<float, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixAccumulator>(data[0]);
+    m.ReduceRow<16>(plus).Store<ROWS>(data, 0, 16);"""
+    declarations = MATRICES + "float plus(float a, float b) { return a + b; }"
+    assert (on_vulkan(declarations, body, 8, data=np.full(256, 2, np.float32))["data"] == 32).all()
+
+
+def test_an_empty_struct_is_passed_and_returned():
+    declarations = "struct E { int one() { return 1; } } E same(E e) { return e; } RWStructuredBuffer<int> i;"
+    assert on_vulkan(declarations, "E e; i[0] = same(e).one();", i=np.zeros(1, np.int32))["i"].tolist() == [1]
+
+
 def test_a_matrix_remainder_and_a_zeroed_array_of_matrices():
     assert (tile_after("Tile<float> zeros[2] = {}; (m % Tile<float>(5.0) + zeros[1])") == TILE % 5).all()
 

@@ -24,7 +24,7 @@ class Builder:
         self.names: list[int] = []
         self.annotations: list[int] = []
         self.declarations: list[int] = []
-        self.functions: list[int] = []
+        self.functions: list[list[int]] = []  # callees first
         self._bound = 1
         self._unique: dict[Hashable, int] = {}
         self._decorations: set[tuple[int, ...]] = set()
@@ -90,5 +90,7 @@ class Builder:
         )
         words += self.entry_points + self.execution_modes + self.strings
         words += encode("OpSource", grammar.value("SourceLanguage", "Slang"), 1)
-        words += self.names + self.annotations + self.declarations + self.functions
+        words += self.names + self.annotations + self.declarations
+        for function in reversed(self.functions):  # Mesa splits large matrices in the first function alone
+            words += function
         return struct.pack(f"<{len(words)}I", *words)

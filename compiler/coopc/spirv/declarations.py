@@ -106,7 +106,8 @@ class Declarations:
             case Array():
                 return declare("OpTypeArray", self.type(type.element), self.size(type.count or 1))
             case Struct():
-                result = self._builder.define("OpTypeStruct", *(self.type(field.type) for field in type.fields))
+                members = [field.type for field in type.fields] or [UINT32]  # Mesa refuses a struct without any
+                result = self._builder.define("OpTypeStruct", *map(self.type, members))
                 self._builder.name(result, type.name)
                 for index, field in enumerate(type.fields):
                     self._builder.name(result, field.name, index)

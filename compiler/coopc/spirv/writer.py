@@ -74,7 +74,7 @@ class Writer:
         for parameter in self._parameters:
             words += encode("OpFunctionParameter", *parameter)
         words += encode("OpLabel", self.builder.new_id())
-        self.builder.functions += [*words, *self._variables, *self._code, *encode("OpFunctionEnd")]
+        self.builder.functions.append([*words, *self._variables, *self._code, *encode("OpFunctionEnd")])
         self.builder.name(function, name)
 
     def parameter(self, type: Type, name: str = "") -> int:
