@@ -130,7 +130,7 @@ class Input(Generic[T]):
         return node
 
     def __call__(self, db: Database, key: Hashable = None) -> T:
-        node = self._node(db, key)
+        node = db._nodes.get((self, key)) or self._node(db, key)
         if db._reads is not None:
             db._reads[node] = None
         return cast(T, node.value)

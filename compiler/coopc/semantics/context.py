@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from coopc.queries import Database
-from coopc.semantics import display, substitution, tree
+from coopc.semantics import display, index, substitution, tree
 from coopc.semantics.index import Namespace
 from coopc.semantics.types import ERROR, NO_BINDINGS, Bindings, Environment, Member, Param, Type
 from coopc.source.diagnostics import Diagnostic, Fix, Note, Severity
@@ -39,6 +40,12 @@ class Context:
         self.expanded_packs: dict[Param, None] | None = None  # those that `each` has named inside an `expand`
         self.scopes: list[dict[str, tree.Local | Type]] = [{}]
         self._scope_ends = [0]
+
+    @cached_property
+    def is_plain_function(self) -> bool:
+        """Then it declares no names of its own but locals, and shares its lookups with its neighbours."""
+        node = index.syntax(self.db, self.owner)
+        return isinstance(node, ast.FuncDecl) and not node.generics and not index.children(self.db, self.owner)
 
     def span(self, node: ast.Node) -> Span:
         return Span(self.owner, node.first, node.last)

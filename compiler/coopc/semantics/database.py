@@ -79,7 +79,7 @@ class SourceDatabase(Database):
         return found
 
     def imported_path(self, link: DeclId) -> str | None:
-        return self._loaded[index.file_of(link).name].targets.get(link)
+        return self._loaded[link.file.name].targets.get(link)
 
     def dependencies(self) -> set[str]:
         """Every path that was read or looked for."""
@@ -93,12 +93,12 @@ class SourceDatabase(Database):
             return Location(self.root.name, 0, 0)
         if index.is_library(place.owner):
             return library.origin(item)
-        return self._loaded[index.file_of(place.owner).name].unit.locate(item.tokens, place.first, place.last)
+        return self._loaded[place.owner.file.name].unit.locate(item.tokens, place.first, place.last)
 
     def expansion_notes(self, place: Place) -> tuple[Note, ...]:
         if isinstance(place, Location) or place.owner not in self._items:
             return ()
-        unit = self._loaded[index.file_of(place.owner).name].unit
+        unit = self._loaded[place.owner.file.name].unit
         return unit.expansion_notes(self._items[place.owner].tokens[place.first])
 
     def source_text(self, span: Span) -> str:
@@ -214,6 +214,7 @@ class SourceDatabase(Database):
             node = item.decl
             self._items[decl] = item
             table[index.DECLS, decl] = node
+            table[index.KINDS, decl] = index.node_kind(node)
             table[index.BODIES, decl] = item.body
             if isinstance(node, ast.ExtensionDecl):
                 lists.setdefault((index.EXTENSIONS, None), []).append(decl)
@@ -280,7 +281,8 @@ def _has_same_outline(old: Item, new: Item) -> bool:
     if old is new:
         return True
     if old.decl is not new.decl and (
-        type(old.decl) is not type(new.decl)
+        index.node_kind(old.decl) != index.node_kind(new.decl)
+        or type(old.decl) is not type(new.decl)
         or isinstance(new.decl, ast.ModuleDecl)
         or old.decl.name.text != new.decl.name.text
         or _is_transparent(old.decl) != _is_transparent(new.decl)

@@ -104,6 +104,7 @@ def all_generics(db: Database, decl: DeclId) -> tuple[Param, ...]:
     return (*all_generics(db, decl.parent), *generics(db, decl)) if decl.parent else ()
 
 
+@query
 def bindings_of(db: Database, type: Named) -> Bindings:
     return Bindings(tuple(zip(all_generics(db, type.decl), type.args, strict=False))) if type.args else Bindings()
 

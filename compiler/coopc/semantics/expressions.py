@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from coopc.semantics.context import Context
 
 
+_NOT_VALUES = frozenset((tree.TypeName, tree.GenericName, tree.NamespaceName, tree.Overloads, tree.Items))
+
+
 def check(cx: Context, node: ast.Expr) -> tree.Expr:
     """The result may also be a type, a namespace, an overload set or an initialiser list."""
     return _CHECKS[type(node)](cx, node)
@@ -46,7 +49,7 @@ def argument_of(cx: Context, node: ast.Expr) -> tree.Expr:
 
 
 def as_value(cx: Context, expr: tree.Expr) -> tree.Expr:
-    if not isinstance(expr, tree.TypeName | tree.GenericName | tree.NamespaceName | tree.Overloads | tree.Items):
+    if type(expr) not in _NOT_VALUES:
         return expr
     if isinstance(expr, tree.Overloads) and (function := _function_value(cx, expr)):
         return function

@@ -3,7 +3,7 @@
 from functools import cache
 
 from coopc import library
-from coopc.queries import Database, Input
+from coopc.queries import Database, Input, query
 from coopc.semantics.builtins import LIBRARY
 from coopc.source.interned import Interned
 from coopc.source.spans import DeclId
@@ -20,6 +20,7 @@ class Namespace(Interned):
 GLOBAL = Namespace(())
 
 DECLS: Input[ast.Decl | None] = Input(None)
+KINDS: Input[str] = Input("other")
 BODIES: Input[ast.Block | None] = Input(None)
 CHILDREN: Input[tuple[DeclId, ...]] = Input(())
 NAMED: Input[tuple[DeclId, ...]] = Input(())  # by (Namespace or container, name)
@@ -36,13 +37,11 @@ _LIBRARY_NAMESPACE = ast.NamespaceDecl(0, 0, ast.Name(0, 0, ""), (), (), ())
 
 
 def file_of(decl: DeclId) -> DeclId:
-    while decl.parent is not None:
-        decl = decl.parent
-    return decl
+    return decl.file
 
 
 def is_library(decl: DeclId) -> bool:
-    return file_of(decl) is LIBRARY
+    return decl.file is LIBRARY
 
 
 def name_ids(parent: DeclId, items: list[Item] | tuple[Item, ...]) -> tuple[DeclId, ...]:
@@ -105,14 +104,13 @@ def library_item(decl: DeclId) -> Item | None:
 
 def syntax(db: Database, decl: DeclId) -> ast.Decl | None:
     """None for a file, and for a declaration that an edit has removed."""
-    if (item := _library_items.get(decl)) is not None:
-        return item.decl
-    if decl.parent is None:
-        return None
-    if not is_library(decl):
-        return DECLS(db, decl)
+    return _library_syntax(decl) if decl.file is LIBRARY else DECLS(db, decl)
+
+
+@cache
+def _library_syntax(decl: DeclId) -> ast.Decl | None:
     item = library_item(decl)
-    return item.decl if item else _LIBRARY_NAMESPACE
+    return item.decl if item else _LIBRARY_NAMESPACE if decl.parent else None
 
 
 def body_syntax(db: Database, decl: DeclId) -> ast.Block | None:
@@ -165,7 +163,15 @@ def kind_of(db: Database, decl: DeclId | None) -> str:
     """A type's or function's own kind, `variable`, `alias`, `case`, `extension`, `namespace`, `file` or `other`."""
     if decl is None or decl.parent is None:
         return "file"
-    node = syntax(db, decl)
+    return _library_kind(decl) if decl.file is LIBRARY else KINDS(db, decl)
+
+
+@cache
+def _library_kind(decl: DeclId) -> str:
+    return node_kind(_library_syntax(decl))
+
+
+def node_kind(node: ast.Decl | None) -> str:
     return node.kind if isinstance(node, ast.TypeDecl | ast.FuncDecl) else _KINDS.get(type(node), "other")
 
 
@@ -188,6 +194,7 @@ def enclosing_type(db: Database, decl: DeclId) -> DeclId | None:
     return parent if kind_of(db, parent) in TYPE_SCOPES else None
 
 
+@query
 def has_receiver(db: Database, decl: DeclId) -> bool:
     """True of fields, methods, properties, subscripts and their accessors, unless they are static."""
     kind = kind_of(db, decl)

@@ -173,6 +173,7 @@ def is_requirement(db: Database, decl: DeclId) -> bool:
     return kind_of(db, decl.parent) == "interface"
 
 
+@cyclic_query(lambda db, env, member: ERROR)
 def declared_type(db: Database, env: Environment, member: Member) -> Type:
     """What a struct, enum, interface, alias or associated type stands for, once its generics are bound."""
     decl, mapping = member.decl, member.bindings.mapping

@@ -84,7 +84,7 @@ def _report_misspelling(cx: Context, code: str, name: ast.Name, message: str, kn
 
 
 def report_undefined(cx: Context, name: ast.Name) -> tree.Invalid:
-    db, file = cx.db, index.file_of(cx.owner)
+    db, file = cx.db, cx.owner.file
     if index.HAS_MISSING_IMPORT(db):
         return tree.Invalid(ERROR, name)  # it may well be in the module that is missing
     linalg = Namespace(("linalg",))

@@ -127,7 +127,7 @@ def check_member(cx: Context, node: ast.Member) -> tree.Expr:
     if not node.name.text or base.type.has_error:
         return tree.Invalid(ERROR, node)
     if isinstance(base, tree.NamespaceName):
-        meaning = scopes.in_namespace(cx.db, index.file_of(cx.owner), base.namespace, node.name.text)
+        meaning = scopes.in_namespace(cx.db, cx.owner.file, base.namespace, node.name.text)
         return (
             _from_meaning(cx, meaning, node.name, node, None)
             if meaning

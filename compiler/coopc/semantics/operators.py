@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from coopc.semantics.context import Context
 
 _UNARY_CODES = {"-": "neg", "~": "not", "!": "not"}
+_PLAIN_NUMBERS = frozenset(builtins.RANKS) - {BOOL}
 _BITWISE = frozenset(("and", "or", "xor", "not", "shl", "shr"))
 
 
@@ -47,7 +48,7 @@ def check_binary(cx: Context, node: ast.Binary) -> tree.Expr:
 
 
 def apply(cx: Context, symbol: str, operands: list[tree.Expr], at: ast.Node, token: int) -> tree.Expr:
-    if any(operand.type.has_error for operand in operands):
+    if operands[0].type.has_error or operands[-1].type.has_error:
         return tree.Invalid(ERROR, at)
     free = scopes.lookup_from(cx, "operator" + symbol)
     candidates = free if isinstance(free, tuple) else ()
@@ -132,6 +133,8 @@ def _binary(cx: Context, symbol: str, left: tree.Expr, right: tree.Expr, at: ast
     code = builtins.OPERATOR_CODES.get(symbol)
     if code is None:
         return None
+    if left.type is right.type and left.type in _PLAIN_NUMBERS and code not in _BITWISE:
+        return tree.Operation(BOOL if code in COMPARISONS else left.type, at, code, (left, right))
     is_enum = (
         left.type is right.type
         and left.type not in builtins.RANKS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from coopc.queries import Database, cyclic_query
+from coopc.queries import Database, cyclic_query, query
 from coopc.semantics import builtins, context, declarations, expressions, index, members, tree
 from coopc.semantics.index import Namespace, attribute, kind_of
 from coopc.semantics.types import Environment, Member, Named, Type
@@ -17,11 +17,12 @@ Meaning = tuple[Member, ...] | Namespace | Type
 _OUTER_RANK = 1000
 
 
+@query
 def in_namespace(db: Database, file: DeclId, namespace: Namespace, name: str) -> Meaning:
     """As seen from `file`. The program's declarations hide the library's, and a module's own those it imports."""
     found = []
     for decl in index.declared_in(db, namespace, name):
-        source = index.file_of(decl)
+        source = decl.file
         if source is builtins.LIBRARY:
             found.append(Member(decl, rank=3))
         elif source is file:
@@ -89,7 +90,7 @@ def _used_by(db: Database, block: DeclId) -> list[Namespace]:
 def _own_meaning(db: Database, env: Environment, scope: DeclId, name: str) -> Meaning:
     kind = kind_of(db, scope)
     if kind in ("file", "namespace"):
-        file = index.file_of(scope)
+        file = scope.file
         found = in_namespace(db, file, index.namespace_of(scope), name)
         # A namespace is settled here, so that resolving a `using` does not need itself.
         for namespace in (
@@ -114,6 +115,7 @@ def generic_named(db: Database, decl: DeclId, name: str) -> Type | None:
     return None
 
 
+@cyclic_query(lambda db, env, type, name: ())
 def in_type(db: Database, env: Environment, type: Type, name: str) -> tuple[Member, ...]:
     own = members.own_members(db, type, name)
     if own and not _is_overloadable(db, own):
@@ -132,7 +134,9 @@ def lookup(db: Database, env: Environment, scope: DeclId, name: str) -> Meaning:
 def lookup_from(cx: context.Context, name: str) -> Meaning:
     db, owner = cx.db, cx.owner
     assert owner.parent is not None
-    if cx.sees_members and index.children(db, owner):
+    if cx.is_plain_function:
+        found = lookup(db, cx.env, owner.parent, name)
+    elif cx.sees_members and index.children(db, owner):
         found = lookup(db, cx.env, owner, name)
     elif name == "This" and kind_of(db, owner) in ("struct", "interface"):
         found = declarations.self_type(db, owner)
@@ -141,13 +145,13 @@ def lookup_from(cx: context.Context, name: str) -> Meaning:
     else:
         found = generic_named(db, owner, name) or lookup(db, cx.env, owner.parent, name)
     for namespace in cx.usings:
-        found = _with_used(db, found, in_namespace(db, index.file_of(owner), namespace, name))
+        found = _with_used(db, found, in_namespace(db, owner.file, namespace, name))
     return found
 
 
 def _lookup_without_usings(db: Database, block: DeclId | None, name: str) -> Namespace | None:
     while block is not None:
-        found = in_namespace(db, index.file_of(block), index.namespace_of(block), name)
+        found = in_namespace(db, block.file, index.namespace_of(block), name)
         if isinstance(found, Namespace):
             return found
         block = block.parent
@@ -171,14 +175,14 @@ def visible_names(db: Database, env: Environment, scope: DeclId) -> Iterator[str
 
 
 def is_accessible(db: Database, user: DeclId, decl: DeclId) -> bool:
-    file = index.file_of(decl)
-    if file is builtins.LIBRARY or index.is_library(user):
+    file = decl.file
+    if file is builtins.LIBRARY or index.is_library(user) or decl.parent is user.file:
         return True
     node = index.syntax(db, decl)
     if attribute(node, "private") and (container := index.enclosing_type(db, decl)):
         return _is_inside(db, user, declarations.self_type(db, container))
     module = index.MODULE_OF(db, file)
-    if module is index.MODULE_OF(db, index.file_of(user)) or attribute(node, "public"):
+    if module is index.MODULE_OF(db, user.file) or attribute(node, "public"):
         return True
     if attribute(node, "internal"):
         return False

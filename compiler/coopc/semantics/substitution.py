@@ -3,7 +3,7 @@
 from collections import Counter
 from math import prod
 
-from coopc.queries import Database
+from coopc.queries import Database, cyclic_query
 from coopc.semantics import arithmetic, members, sizes
 from coopc.semantics.types import (
     ERROR,
@@ -31,6 +31,13 @@ _Terms = dict[tuple[Type, ...], int]
 def substitute(db: Database, env: Environment, type: Type, bindings: Bindings) -> Type:
     if type.is_closed or not (bindings.pairs or env.equalities):
         return type
+    if isinstance(type, Param) and not env.equalities and not type.is_pack:
+        return bindings.mapping.get(type, type)
+    return _substituted(db, env, type, bindings)
+
+
+@cyclic_query(lambda db, env, type, bindings: ERROR)
+def _substituted(db: Database, env: Environment, type: Type, bindings: Bindings) -> Type:
     return _Substitution(db, env, bindings.mapping, {}).apply(type)
 
 

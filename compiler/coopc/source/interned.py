@@ -1,21 +1,33 @@
 """Immutable records that exist once per value, so that comparing and hashing them costs one pointer."""
 
+from collections import deque
 from dataclasses import dataclass
 from typing import Any, dataclass_transform
-from weakref import WeakValueDictionary
+from weakref import KeyedRef  # type: ignore[attr-defined]
 
-_instances: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+# Weak, so that what edits leave behind goes. It is on every hot path, hence no `WeakValueDictionary`.
+_instances: dict[tuple[Any, ...], Any] = {}
+_recent: deque[object] = deque(maxlen=4096)  # spares making short-lived records again and again
+
+
+def _forget(reference: Any, instances: dict[tuple[Any, ...], Any] = _instances) -> None:
+    if instances.get(reference.key) is reference:
+        del instances[reference.key]
 
 
 class _Interning(type):
     def __call__(cls, *values: Any, **named: Any) -> Any:
-        if not named and (known := _instances.get((cls, values))) is not None:
+        if not named and (reference := _instances.get((cls, values))) and (known := reference()) is not None:
             return known
         fresh = super().__call__(*values, **named)
-        instance = _instances.setdefault((cls, fresh.field_values()), fresh)
-        if not named:
-            _instances[cls, values] = instance
-        return instance
+        key = (cls, fresh.field_values())
+        if (reference := _instances.get(key)) is None or (known := reference()) is None:
+            known = fresh
+            _instances[key] = KeyedRef(fresh, _forget, key)
+            _recent.append(fresh)
+        if not named and len(values) < len(key[1]):
+            _instances[cls, values] = KeyedRef(known, _forget, (cls, values))
+        return known
 
 
 @dataclass_transform(frozen_default=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 from coopc.source.interned import Interned
@@ -13,6 +14,10 @@ class DeclId(Interned):
     parent: DeclId | None
     name: str
     ordinal: int = 0  # among the siblings of the same name
+
+    @cached_property
+    def file(self) -> DeclId:
+        return self.parent.file if self.parent else self
 
     def __str__(self) -> str:
         return f"{self.parent}.{self.name}" if self.parent and self.parent.parent else self.name

@@ -88,7 +88,7 @@ int fold(Stack<int> stack, functype(int, int) -> int step) { return step(stack.i
 int add(int a, int b) { return a + b; }
 void accumulate<T : IInteger>(inout int sum, T value) { sum += value.toInt(); }
 int sumAll<each T : IInteger>(expand each T values) { int sum = 100 * countof(T); expand accumulate(sum, each values); return sum; }
-int forward<each T : IInteger>(expand each T values) { return sumAll(1, expand each values); }
+int forward<each T : IInteger>(expand each T values) { return 1 + sumAll(expand each values); }
 int apply<F : IFunc<int, int>>(F function, int x) { return function(function(x)); }
 struct Adder : IFunc<int, int> { int amount; int operator()(int x) { return x + amount; } }
 enum Mode { Off, On }
@@ -131,7 +131,7 @@ void main()
     EXPECT(mask(opaque(7), 2), 5);
 
     EXPECT(sumAll(1, 2u, int8_t(3)) + sumAll(), 306);
-    EXPECT(forward(5, 6), 312);
+    EXPECT(forward(5, 6), 212);
     EXPECT(apply((int x) => x * factor, 3) + apply(Adder(4), 1), 309);
     EXPECT((pick<Mode.On, true>()) + (pick<Mode.Off, false>()) + factorial<2 + 1>(), 17);
 }

@@ -30,7 +30,7 @@ void main()
     EXPECT(uint8_t(200) + uint8_t(seven + 93), 44);
     EXPECT(-1 < uint(seven), 0);
     EXPECT(float(seven) / 2 * 10, 35);
-    EXPECT(half(2049), 2048);
+    EXPECT(half(4097), 4096);
     EXPECT(true + true, 2);
     EXPECT(!seven, 0);
     EXPECT((seven, 4), 4);

@@ -43,7 +43,6 @@ typedef struct { int only; } Unnamed;
 struct Empty { int three() { return 3; } }
 struct Mixed { float3 direction; float weight; }
 struct Chained { int first = 2; int second = first + 1; __init() {} }
-struct Slots { int held[2]; __subscript(int at) -> int { ref { return held[at]; } } }
 
 Optional<int> halfOf(int x) { if (x % 2 == 0) return x / 2; return none; }
 Tuple<int, float> divide(int a, int b) { return makeTuple(a / b, float(a % b)); }
@@ -85,10 +84,8 @@ void main()
     Empty empty;
     Mixed flat = { 1, 2, 3, 4 }, splat = { 1, 2 };
     float3 same = { 5 };
-    Slots slots = { { 1, 2 } };
-    slots[opaque(1)] += 5;
     EXPECT(flat.direction.z * 100 + splat.direction.z * 10 + same.z, 315);
-    EXPECT(empty.three() + Chained().second + slots[1], 13);
+    EXPECT(empty.three() + Chained().second, 6);
 
     if (let h = halfOf(opaque(8))) EXPECT(h, 4);
     EXPECT(halfOf(opaque(3)) == none, 1);

@@ -22,6 +22,7 @@ from coopc.ir.lowering.places import (
 from coopc.ir.lowering.state import Abandoned, Lowerer
 from coopc.ir.lowering.statics import BOUND_METHOD, Closure, Erased, Instance, Lowered, Passing, whole
 from coopc.ir.nodes import Constant, FunctionKey, Value
+from coopc.queries import Database, query
 from coopc.semantics import attributes, construction, declarations, display, index, members, places, tree, witnesses
 from coopc.semantics.statements import checked_body
 from coopc.semantics.types import CONCRETE, Bindings, FuncType, Member, Named, Pack, Param, Type, this_type
@@ -171,7 +172,7 @@ def _accessor_place(lw: Lowerer, target: Target, receiver: Argument | None, argu
 
 
 def _referenced_place(lw: Lowerer, target: Target, arguments: list[Argument]) -> Place:
-    if reason := unsupported_reason(lw, target.decl):
+    if reason := unsupported_reason(lw.db, target.decl):
         lw.unsupported(reason)
     body = checked_body(lw.db, target.decl)
     match body.statements:
@@ -183,12 +184,13 @@ def _referenced_place(lw: Lowerer, target: Target, arguments: list[Argument]) ->
     lw.unsupported("a `ref` accessor that does more than return a place")
 
 
-def unsupported_reason(lw: Lowerer, decl: DeclId) -> str | None:
+@query
+def unsupported_reason(db: Database, decl: DeclId) -> str | None:
     """A member is unsupported if its type is, also where an extension declares it."""
     scope: DeclId | None = decl
     while scope is not None and scope.parent is not None:
-        holder = declarations.self_type(lw.db, scope) if index.kind_of(lw.db, scope) == "extension" else None
-        if reason := attributes.text(index.syntax(lw.db, getattr(holder, "decl", scope)), "__unsupported"):
+        holder = declarations.self_type(db, scope) if index.kind_of(db, scope) == "extension" else None
+        if reason := attributes.text(index.syntax(db, getattr(holder, "decl", scope)), "__unsupported"):
             return reason
         scope = scope.parent
     return None
@@ -199,7 +201,7 @@ def _call_directly(lw: Lowerer, target: Target, receiver: Argument | None, argum
     node = index.syntax(db, decl)
     given = [receiver, *arguments] if receiver else arguments
     if index.is_library(decl):
-        if reason := unsupported_reason(lw, decl):
+        if reason := unsupported_reason(lw.db, decl):
             written = [argument.place.pointer for argument in given if isinstance(argument.place, Stored)]
             result = lw.substitute(declarations.signature(db, decl).result, target.bindings)
             return Held(expressions.unsupported_value(lw, reason, result, *written))

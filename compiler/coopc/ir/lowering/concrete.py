@@ -41,6 +41,7 @@ def layout_named(type: Type, default: ir.Layout) -> ir.Layout:
     return _LAYOUTS.get(type.decl.name, default) if isinstance(type, Named) else default
 
 
+@query
 def is_resource(db: Database, type: Type) -> bool:
     """Textures and the like count, so that they take their bindings though they cannot be used."""
     if not isinstance(type, Named):

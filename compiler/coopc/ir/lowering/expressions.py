@@ -79,7 +79,7 @@ def _local(lw: Lowerer, expr: tree.LocalRef) -> Place:
 
 def _field(lw: Lowerer, expr: tree.FieldRef) -> Place:
     holder = lw.resolve(expr.base.type)
-    if isinstance(holder, Named) and (reason := calls.unsupported_reason(lw, holder.decl)):
+    if isinstance(holder, Named) and (reason := calls.unsupported_reason(lw.db, holder.decl)):
         lw.unsupported(reason)
     return place(lw, expr.base).member(lw, uint(expr.index))
 
@@ -152,6 +152,8 @@ def _sequence(lw: Lowerer, expr: tree.Sequence) -> Lowered:
 def _convert(lw: Lowerer, expr: tree.Convert) -> Lowered:
     operand = lower(lw, expr.operand)
     source, target = lw.resolve(expr.operand.type), lw.resolve(expr.type)
+    if source in builtins.RANKS and target in builtins.RANKS:
+        return Lowered(convert(lw, operand.value, lw.type_of(target)))
     if source is target or arguments_of(target, builtins.ARRAY):
         return operand
     if arguments_of(source, builtins.POINTER) or arguments_of(target, builtins.POINTER):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple
 
 from coopc.ir import layout
@@ -29,13 +29,18 @@ class _Operand(NamedTuple):
     span: Span
 
 
+@cache
+def _slots(code: str) -> dict[str, str]:
+    return {slot.rstrip("!?*"): slot for slot in OPERATIONS[code].operands}
+
+
 class _Operation:
     """Gathers an operation's operands, and puts them in the table's order."""
 
     def __init__(self, lw: Lowerer, code: str) -> None:
         self.lw = lw
         self.code = code
-        self.slots = {slot.rstrip("!?*"): slot for slot in OPERATIONS[code].operands}
+        self.slots = _slots(code)
         self.operands: list[_Operand] = []
         self.callee: FunctionKey | None = None
         self.text = ""

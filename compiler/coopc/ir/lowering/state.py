@@ -13,7 +13,7 @@ from coopc.ir.lowering.concrete import Refusal, lower_type
 from coopc.ir.lowering.statics import Lowered
 from coopc.ir.nodes import Function, Op, Value, Variable
 from coopc.queries import Database
-from coopc.semantics import substitution, tree
+from coopc.semantics import builtins, substitution, tree
 from coopc.semantics.types import CONCRETE, Bindings, Param, Type
 from coopc.source.diagnostics import UNSUPPORTED, Diagnostic, Severity
 from coopc.source.spans import DeclId, Span
@@ -21,6 +21,9 @@ from coopc.syntax import ast
 
 if TYPE_CHECKING:
     from coopc.ir.lowering.places import Place
+
+
+_SCALARS = {type: ir.SCALARS[name] for type, name in builtins.SCALAR_NAMES.items()}
 
 
 class Abandoned(Exception):
@@ -111,7 +114,7 @@ class Lowerer(Builder):
         return Bindings(tuple([(parameter, self.resolve(type)) for parameter, type in bindings.pairs]))
 
     def type_of(self, type: Type) -> ir.Type:
-        found = lower_type(self.db, self.resolve(type))
+        found = _SCALARS.get(type) or lower_type(self.db, self.resolve(type))
         if isinstance(found, Refusal):
             self.refuse(found)
         return found
