@@ -10,7 +10,7 @@ API_VERSION = (1, 3)  # the first to take SPIR-V 1.6
 
 _DEBUG_UTILS = "VK_EXT_debug_utils"
 # The layer asks for VK_EXT_shader_float8, though VK_NV_cooperative_vector defines the same two enumerants.
-_FALSE_ALARM = re.compile(r"VUID-VkConvertCooperativeVectorMatrixInfoNV-\w+Type-parameter: .*VK_EXT_shader_float8")
+_FALSE_ALARM = re.compile(r"(?s)VUID-VkConvertCooperativeVectorMatrixInfoNV-\w+Type-parameter: .*VK_EXT_shader_float8")
 _messages: list[str] = []
 
 
