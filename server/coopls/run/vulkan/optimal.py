@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from coopc.ir.types import Interpretation, MatrixLayout
@@ -21,7 +20,7 @@ class Form(NamedTuple):
 
 Convert = Callable[[OptimalMatrix, Bytes, Form, Form], Bytes]
 
-_FLOAT8 = {Interpretation.FloatE4M3: ml_dtypes.float8_e4m3fn, Interpretation.FloatE5M2: ml_dtypes.float8_e5m2}
+_FLOAT8 = {Interpretation.FloatE4M3: "float8_e4m3fn", Interpretation.FloatE5M2: "float8_e5m2"}
 
 
 class OptimalImage:
@@ -63,9 +62,11 @@ class OptimalImage:
     def _to_rows(self, matrix: OptimalMatrix, optimal: Bytes) -> Bytes:
         if matrix.interpretation not in _FLOAT8:
             return self._convert(matrix, optimal, _optimal(matrix), _rows(matrix))
+        import ml_dtypes  # slow to load, and rarely needed
+
         # Vulkan writes FP8 only in the optimal layouts. Every such value is exact as a half.
         halves = self._convert(matrix, optimal, _optimal(matrix), Form(Interpretation.Float16, MatrixLayout.RowMajor))
-        return halves.view(np.float16).astype(_FLOAT8[matrix.interpretation]).view(np.uint8)
+        return halves.view(np.float16).astype(getattr(ml_dtypes, _FLOAT8[matrix.interpretation])).view(np.uint8)
 
 
 def driver_conversion(device: Device) -> Convert:
