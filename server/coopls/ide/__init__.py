@@ -1,0 +1,1 @@
+"""A file per editor feature, in offsets and plain data."""

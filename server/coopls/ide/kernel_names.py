@@ -1,0 +1,20 @@
+"""The names of a shader that its settings may use as keys."""
+
+from coopc.ir import types as ir
+from coopc.ir.database import CompilerDatabase, entry_kernels
+
+
+def kernel_names(db: CompilerDatabase) -> dict[str, list[str]]:
+    kernels = entry_kernels(db)
+    buffers, values = [], []
+    for parameter in dict.fromkeys(each for kernel in kernels for each in kernel.parameters):
+        contents = parameter.type.pointee
+        if parameter.type.space == "StorageBuffer":
+            buffers.append(parameter.name)
+        elif parameter.is_transparent and isinstance(contents, ir.Struct):
+            for field in contents.fields:
+                (buffers if isinstance(field.type, ir.Pointer) else values).append(field.name)
+        else:
+            values.append(parameter.name)
+    constants = [constant.name for kernel in kernels for constant in kernel.spec_constants]
+    return {"buffers": buffers, "values": values, "constants": constants, "entries": [each.name for each in kernels]}

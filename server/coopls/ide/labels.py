@@ -1,0 +1,171 @@
+"""Declarations as short lines of Slang, and their comments."""
+
+import re
+from typing import NamedTuple
+
+from coopc import library
+from coopc.semantics import builtins, constants, declarations, display, index, substitution, tree
+from coopc.semantics.database import SourceDatabase
+from coopc.semantics.index import Namespace, kind_of
+from coopc.semantics.types import CONCRETE, Member, Named, Param, SpecValue, Type, contains
+from coopc.source.spans import DeclId, Span
+from coopc.syntax import ast
+from coopls.ide import markdown
+from coopls.ide.occurrences import LocalAlias, Target
+
+_LONGEST_LINE = 90
+_MOST_ELEMENTS = 16
+_MODIFIERS = ("uniform", "groupshared", "static", "const")
+
+
+class Label(NamedTuple):
+    """`head` ends in an opening bracket, which `tail` closes."""
+
+    head: str
+    parameters: list[str]
+    tail: str
+
+    def __str__(self) -> str:
+        return self.head + ", ".join(self.parameters) + self.tail
+
+    def wrapped(self) -> str:
+        if len(str(self)) <= _LONGEST_LINE or not self.parameters:
+            return str(self)
+        return self.head + ",".join(f"\n    {parameter}" for parameter in self.parameters) + self.tail
+
+
+def documentation(db: SourceDatabase, decl: DeclId) -> str:
+    """As Markdown."""
+    item = db.item(decl)
+    if item is None:
+        return ""
+    if index.is_library(decl):
+        return library.documentation(item)
+    comment = db.unit(index.file_of(decl).name).doc_comment(item)
+    return markdown.prose(re.sub(r"\n(?=[@\\]\w|[-*] )", "\n\n", comment))
+
+
+def _written(db: SourceDatabase, decl: DeclId, node: ast.Node) -> str:
+    text = db.source_text(Span(decl, node.first, node.last))
+    return re.sub(r"(?<=\w) (<) (?=.*>)| (>+)$|^(-) ", lambda found: found[0].strip(), text)
+
+
+def generic_parameter_label(db: SourceDatabase, parameter: Param) -> str:
+    name = f"each {parameter.name}" if parameter.is_pack else parameter.name
+    if parameter.is_value:
+        return f"let {name} : {display.describe(db, declarations.value_type(db, parameter))}"
+    constraints = declarations.own_constraints(db, parameter.owner)
+    bounds = [display.describe(db, c.bound) for c in constraints if c.subject is parameter and c.kind == "conforms"]
+    shown = " & ".join(bound for bound in bounds if not bound.startswith("__"))
+    return f"{name} : {shown}" if shown else name
+
+
+def generics_label(db: SourceDatabase, decl: DeclId) -> Label:
+    return Label(f"{decl.name}<", [generic_parameter_label(db, each) for each in declarations.generics(db, decl)], ">")
+
+
+def _qualified(db: SourceDatabase, decl: DeclId, name: str) -> str:
+    parent = decl.parent
+    if parent is None or kind_of(db, parent) not in ("namespace", *index.TYPE_SCOPES):
+        return name
+    if kind_of(db, parent) == "extension":
+        target = declarations.extension_target(db, parent)
+        parent = target.decl if isinstance(target, Named) else parent
+    return f"{parent.name}.{name}" if parent.name.isidentifier() and not parent.name.startswith("__") else name
+
+
+def call_label(db: SourceDatabase, member: Member) -> Label:
+    """Of a built-in's generic parameters it shows only those that no argument settles."""
+    decl, bound = member.decl, member.bindings.mapping
+    node, signature = index.syntax(db, decl), declarations.signature(db, decl)
+    assert isinstance(node, ast.FuncDecl)
+    generics = [
+        display.describe_argument(db, each, bound[each])
+        if each in bound and not bound[each].has_error
+        else generic_parameter_label(db, each)
+        for each in declarations.generics(db, decl)
+        if not (index.is_library(decl) and any(contains(own.type, each) for own in signature.parameters))
+    ]
+    if any(type.has_error for type in bound.values()):
+        member = Member(decl)
+    name = display.callable_name(db, decl) + (f"<{', '.join(generics)}>" if generics else "")
+    parameters = display.parameter_labels(db, member)
+    for position, written in enumerate(node.parameters[: len(parameters)]):
+        parameters[position] += f" : {written.semantic.text}" if written.semantic else ""
+        parameters[position] += f" = {_written(db, decl, written.default)}" if written.default else ""
+    if node.kind == "constructor":
+        return Label(f"{name}(", parameters, ")")
+    result = display.describe(db, substitution.substitute(db, CONCRETE, signature.result, member.bindings))
+    is_static = index.attribute(node, "static") is not None
+    return Label(f"{'static ' * is_static}{result} {_qualified(db, decl, name)}(", parameters, ")")
+
+
+def value_text(db: SourceDatabase, type: Type, value: constants.Folded) -> str | None:
+    """None unless all of the value is known."""
+    if isinstance(value, tuple):
+        element = next(iter(builtins.arguments_of(type, builtins.ARRAY, builtins.VECTOR)), builtins.FLOAT)
+        parts = [value_text(db, element, part) for part in value[:_MOST_ELEMENTS]]
+        shown = [part for part in parts if part is not None] + ["…"] * (len(value) > _MOST_ELEMENTS)
+        return None if None in parts else f"{{{', '.join(shown)}}}"
+    if isinstance(value, float):
+        return repr(float(f"{value:.{17 if builtins.SCALAR_NAMES.get(type) == 'double' else 7}g}"))
+    if isinstance(value, int):
+        return display.describe_value(db, type, int(value))
+    return None if value is None or value.has_error or isinstance(value, SpecValue) else display.describe(db, value)
+
+
+def _variable(db: SourceDatabase, words: list[str], type: Type, name: str, value: constants.Folded) -> str:
+    text = value_text(db, type, value)
+    return " ".join((*words, "var" if type.has_error else display.describe(db, type), name)) + (
+        f" = {text}" if text else ""
+    )
+
+
+def _member_label(db: SourceDatabase, member: Member, type: Type) -> str:
+    decl = member.decl
+    node, kind, name = index.syntax(db, decl), kind_of(db, decl), _qualified(db, decl, decl.name)
+    env = declarations.environment(db, decl)
+    if kind == "property":
+        return f"property {display.describe_signature(db, member)}"
+    if isinstance(node, ast.FuncDecl):
+        return call_label(db, member).wrapped()
+    if isinstance(node, ast.VarDecl):
+        value = constants.of_variable(db, env, decl, member.bindings)
+        if isinstance(value, SpecValue) and (default := declarations.checked_initialiser(db, decl).value):
+            value = constants.evaluate(db, env, default)
+        type = substitution.substitute(db, env, declarations.variable_type(db, decl), member.bindings)
+        label = _variable(db, [word for word in _MODIFIERS if index.attribute(node, word)], type, name, value)
+        return label + (f" : {node.semantic.text}" if node.semantic else "")
+    if kind == "case":
+        return f"{name} = {declarations.case_value(db, decl)}"
+    if declarations.generics(db, decl):
+        name = generics_label(db, decl)._replace(head=f"{name}<").wrapped()
+    if kind == "alias":
+        target = substitution.substitute(db, env, declarations.extension_target(db, decl), member.bindings)
+        return f"typealias {name} = {display.describe(db, target)}"
+    if isinstance(type, Named) and type.args and type.is_closed:
+        name = display.describe(db, type)
+    bases = [] if index.is_library(decl) else [display.describe(db, base) for base in declarations.bases(db, decl)]
+    return f"{kind} {name}" + (f" : {', '.join(bases)}" if bases else "")
+
+
+def label(db: SourceDatabase, owner: DeclId, target: Target, type: Type) -> str:
+    """How `target` might be declared, with what is known of it where `owner` uses it."""
+    match target:
+        case Member():
+            return _member_label(db, target, type)
+        case tree.Local():
+            flags = {"groupshared": target.is_groupshared, "const": target.is_constant}
+            words = [target.direction] if target.direction in ("out", "inout") and target.name != "this" else []
+            value = None
+            if target.is_constant and target.initialiser:
+                value = constants.evaluate(db, declarations.environment(db, owner), target.initialiser)
+            return _variable(db, [*words, *filter(flags.get, flags)], target.type, target.name, value)
+        case LocalAlias():
+            is_known = isinstance(type, Named | Param)
+            return f"typealias {target.name}" + (f" = {display.describe(db, type)}" if is_known else "")
+        case Namespace():
+            return f"namespace {'.'.join(target.path)}"
+        case Param():
+            return generic_parameter_label(db, target)
+    return display.describe(db, target)

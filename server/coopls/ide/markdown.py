@@ -1,0 +1,37 @@
+"""Markdown in which users' text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&#!$]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)", re.MULTILINE)
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def prose(text: str) -> str:
+    """A comment or message. What it puts between backticks is shown as code, and nothing else is markup."""
+    parts = _CODE_SPAN.split(text)
+    return "".join(f"`{part}`" if position % 2 else escape(part) for position, part in enumerate(parts))
+
+
+def code_block(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}slang\n{text}\n{fence}"
+
+
+def link(label: str, uri: str) -> str:
+    return f"[{escape(label)}]({uri.replace('(', '%28').replace(')', '%29')})"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Empty if there are no rows."""
+    lines = [" | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row) for row in rows]
+    heading = [" | ".join(header), " | ".join(":--" for _ in header)]
+    return "\n".join(f"| {line} |" for line in (*heading, *lines)) if lines else ""
+
+
+def paragraphs(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,185 @@
+"""What a call, type, function or entry point needs of SPIR-V and Vulkan, and where it runs, as Markdown."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from coopc.analysis import capabilities
+from coopc.analysis.capabilities import Requirement, Requirements
+from coopc.analysis.facts import KernelFacts, kernel_facts
+from coopc.analysis.metadata import CooperativeMetadata, cooperative_metadata
+from coopc.ir import types as ir
+from coopc.ir.call_graph import callers
+from coopc.ir.database import CompilerDatabase, declaration_of, entry_kernels, kernels
+from coopc.ir.lowering import concrete
+from coopc.ir.nodes import FunctionKey, Kernel, operations
+from coopc.rules.portability import Verdict, device_verdicts, portability
+from coopc.semantics import builtins, declarations, index
+from coopc.semantics.types import Member, Named, Type
+from coopc.semantics.validation import findings_of
+from coopc.source.spans import DeclId, Place, Span
+from coopc.syntax import ast
+from coopc.workspace import Options
+from coopls.ide import markdown
+from coopls.ide.occurrences import Occurrence
+
+Link = Callable[[Place], str]
+
+_TITLES = ("SPIR-V capabilities", "SPIR-V extensions", "Vulkan extensions", "Vulkan features")
+_KINDS = ("SPIR-V capability", "SPIR-V extension", "Vulkan extension", "Vulkan feature")
+_MARKS = {"runs": "\N{CHECK MARK}", "unknown": "?", "no": "\N{BALLOT X}"}
+# What every instance of a generic cooperative type needs is what one with `float` elements does.
+_PLAINEST: dict[DeclId, ir.Type] = {
+    builtins.COOP_MATRIX: ir.CoopMatrix(ir.FLOAT32, ir.Scope.Subgroup, 16, 16, ir.MatrixUse.MatrixAccumulator),
+    builtins.COOP_VECTOR: ir.CoopVector(ir.FLOAT32, 4),
+    builtins.TENSOR_LAYOUT: ir.TensorLayout(1, ir.ClampMode.Undefined),
+    builtins.TENSOR_VIEW: ir.TensorView(1, False, (0,)),
+}
+
+
+def describe_needs(db: CompilerDatabase, occurrence: Occurrence, options: Options, link: Link) -> Iterator[str]:
+    target = occurrence.target
+    if not isinstance(target, Member) or not isinstance(index.syntax(db, target.decl), ast.FuncDecl):
+        yield _lists(_type_needs(db, occurrence, [occurrence.type]))
+    elif index.is_library(target.decl):
+        yield _lists(_call_needs(db, occurrence, target))
+    elif kernel := next((each for each in entry_kernels(db) if each.span.owner is target.decl), None):
+        yield from _entry_point(db, kernel, options, link)
+    else:
+        keys = _instances(db, target.decl)
+        own = [key for key in keys if getattr(key.identity, "bindings", None) is target.bindings]
+        yield _causes([capabilities.function_requirements(db, key) for key in own or keys], link)
+
+
+def _instances(db: CompilerDatabase, decl: DeclId) -> list[FunctionKey]:
+    """The specialisations that entry points reach, or else those that any function does."""
+
+    def reached(roots: tuple[Kernel, ...]) -> list[FunctionKey]:
+        return list({key: None for root in roots for key in callers(db, root.root) if declaration_of(key) is decl})
+
+    return reached(entry_kernels(db)) or reached(kernels(db))
+
+
+def _type_needs(db: CompilerDatabase, occurrence: Occurrence, types: Iterable[Type]) -> list[Requirements]:
+    found = []
+    for type in types:
+        lowered = concrete.lower_type(db, type) if type.is_closed else None
+        if not isinstance(lowered, ir.Type):
+            lowered = _PLAINEST.get(type.decl) if isinstance(type, Named) else None
+        if lowered:
+            found.append(capabilities.type_requirements(lowered, Span(occurrence.owner, 0, 0)))
+    return found
+
+
+def _call_needs(db: CompilerDatabase, occurrence: Occurrence, callee: Member) -> list[Requirements]:
+    owner, token = occurrence.owner, occurrence.token
+    calls = (site.node for findings in findings_of(db, owner) for site in findings.calls)
+    spans = {
+        Span(owner, call.first, call.last)
+        for call in calls
+        if isinstance(call, ast.Call)
+        if (call.callee.base if isinstance(call.callee, ast.GenericApp) else call.callee).last == token
+    }
+    ops = [op for key in _instances(db, owner) for op in operations(db.function(key).body) if op.span in spans]
+    if ops:
+        callbacks = (capabilities.function_requirements(db, op.callee) for op in ops if op.callee)
+        return [capabilities.operation_requirements(*ops), *callbacks]
+    # The call is wrong, or in a generic that nothing uses.
+    types = [occurrence.type, *(each.type for each in declarations.signature(db, callee.decl).parameters)]
+    if container := index.enclosing_type(db, callee.decl):
+        types.append(declarations.self_type(db, container))
+    return _type_needs(db, occurrence, types)
+
+
+def _merged(all_needs: list[Requirements]) -> list[list[Requirement]]:
+    """By kind. Every module has the capability `Shader`, so it tells nothing."""
+    merged = []
+    for kind in range(len(_KINDS)):
+        by_name = {each.name: each for needs in reversed(all_needs) for each in needs[kind] if each.name != "Shader"}
+        merged.append([by_name[name] for name in sorted(by_name)])
+    return merged
+
+
+def _lists(all_needs: list[Requirements]) -> str:
+    return "\n".join(
+        f"- **{title}:** {', '.join(f'`{each.name}`' for each in needs)}"
+        for title, needs in zip(_TITLES, _merged(all_needs), strict=True)
+        if needs
+    )
+
+
+def _causes(all_needs: list[Requirements], link: Link) -> str:
+    rows = [
+        (f"`{each.name}`", kind, f"{markdown.prose(each.reason)}, {link(each.place)}")
+        for kind, needs in zip(_KINDS, _merged(all_needs), strict=True)
+        for each in needs
+    ]
+    return markdown.table(("Needs", "Kind", "Because of"), rows)
+
+
+def _entry_point(db: CompilerDatabase, kernel: Kernel, options: Options, link: Link) -> Iterator[str]:
+    facts = kernel_facts(db, kernel)
+    yield _launch(kernel, facts)
+    yield _causes([facts.requirements], link)
+    targets: dict[CooperativeMetadata, list[str]] = {}
+    for target in options.targets:
+        targets.setdefault(cooperative_metadata(facts, target), []).append(target)
+    for metadata, names in targets.items():
+        suffix = f" ({', '.join(names)})" if len(targets) > 1 else ""
+        for title, entries in _metadata_lists(metadata).items():
+            if entries:
+                yield "\n".join((f"**{title}{suffix}**", *(f"- {entry}" for entry in entries)))
+    if kernel.stage != "compute":
+        return
+    if all(db.function(key).is_complete for key in callers(db, kernel.root)):
+        yield _portability(db, kernel, facts, options, link)
+    else:
+        yield "Part of this kernel cannot be compiled, so it may need more, and where it runs is not known."
+
+
+def _launch(kernel: Kernel, facts: KernelFacts) -> str:
+    parts = [f"{markdown.escape(kernel.stage.capitalize())} entry point"]
+    if facts.workgroup_size:
+        parts.append("workgroups of " + " \N{MULTIPLICATION SIGN} ".join(map(str, facts.workgroup_size)))
+    if facts.subgroup_size:
+        parts.append(f"subgroups of {facts.subgroup_size}")
+    if facts.shared_bytes:
+        parts.append(f"{facts.shared_bytes:,} bytes of groupshared memory")
+    return ", ".join(parts) + "."
+
+
+def _metadata_lists(metadata: CooperativeMetadata) -> dict[str, list[str]]:
+    return {
+        "Matrix types": [
+            f"{each.rows}x{each.columns} `{each.component_type}`, {each.use.name}, {each.scope.name}"
+            for each in metadata.matrix_types
+        ],
+        "Matrix combinations": [
+            f"{each.m}x{each.n}x{each.k} `{each.a} * {each.b} + {each.c} -> {each.result}`, {each.scope.name}"
+            + ", saturating" * each.saturate
+            for each in metadata.matrix_combinations
+        ],
+        "Vector types": [
+            f"`{each.component_type}`, up to {each.max_size} components" + ", for training" * each.used_for_training
+            for each in metadata.vector_types
+        ],
+        "Vector combinations": [
+            f"input `{each.input_type}` as {'packed ' * (each.input_packing_factor > 1)}`{each.input_interpretation}`, "
+            f"{'transposed ' * each.transpose}matrix `{each.matrix_interpretation}`, "
+            + (f"bias `{each.bias_interpretation}`" if each.bias_interpretation else "no bias")
+            + f", result `{each.result_type}`"
+            for each in metadata.vector_combinations
+        ],
+    }
+
+
+def _portability(db: CompilerDatabase, kernel: Kernel, facts: KernelFacts, options: Options, link: Link) -> str:
+    verdicts = list(portability(db, kernel))
+    if others := [device for device in options.devices if device.name not in {each.name for each in verdicts}]:
+        vulkan = next(each for each in verdicts if each.name == "vulkan")
+        for verdict in device_verdicts(facts, others):
+            verdicts.append(vulkan._replace(kind="device", name=verdict.name) if vulkan.status == "no" else verdict)
+
+    def cell(verdict: Verdict) -> str:
+        place = f" ({link(verdict.reason.place)})" if verdict.reason else ""
+        return f"{_MARKS[verdict.status]} {markdown.prose(verdict.summary)}{place}"
+
+    return markdown.table(("Target or device", "Verdict"), [(markdown.escape(v.name), cell(v)) for v in verdicts])

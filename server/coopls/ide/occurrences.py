@@ -1,0 +1,253 @@
+"""What each name in a declaration means, and where that is declared."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from coopc.queries import Database, query
+from coopc.semantics import declarations, index, members, scopes, tree
+from coopc.semantics.database import SourceDatabase
+from coopc.semantics.index import Namespace, kind_of
+from coopc.semantics.types import NOT_A_VALUE, Member, Named, Param, Type
+from coopc.semantics.validation import findings_of
+from coopc.source.spans import DeclId, Location, Span
+from coopc.syntax import ast
+from coopc.syntax.tokens import Token
+from coopc.syntax.unit import MacroDefinition, MacroUse, Unit
+from coopc.syntax.walk import walk
+from coopls.ide.text import word_at
+
+Kind = Literal[
+    "namespace",
+    "struct",
+    "interface",
+    "enum",
+    "type",
+    "type_parameter",
+    "case",
+    "function",
+    "method",
+    "constructor",
+    "property",
+    "field",
+    "variable",
+    "parameter",
+    "constant",
+    "macro",
+    "keyword",
+    "attribute",
+    "value",
+    "file",
+    "folder",
+]
+
+_KINDS: dict[str, Kind] = {
+    "struct": "struct",
+    "cbuffer": "struct",
+    "interface": "interface",
+    "enum": "enum",
+    "associatedtype": "type",
+    "constructor": "constructor",
+    "subscript": "method",
+    "accessor": "method",
+    "property": "property",
+}
+
+
+class LocalAlias(NamedTuple):
+    """A `typealias` or `typedef` inside a body."""
+
+    name: str
+    token: int
+
+
+Target = Member | tree.Local | LocalAlias | Type | Namespace
+
+
+class Occurrence(NamedTuple):
+    owner: DeclId
+    token: int
+    target: Target
+    type: Type
+    is_declaration: bool = False
+
+
+def kind_of_syntax(node: ast.Decl | None, is_member: bool) -> Kind:
+    if isinstance(node, ast.VarDecl):
+        if index.attribute(node, "const", "let") and node.initialiser:
+            return "constant"
+        return "field" if is_member else "variable"
+    if isinstance(node, ast.FuncDecl | ast.TypeDecl):
+        return _KINDS.get(node.kind, "method" if is_member else "function")
+    others: dict[type, Kind] = {ast.AliasDecl: "type", ast.EnumCaseDecl: "case", ast.ExtensionDecl: "struct"}
+    return others.get(type(node), "namespace")
+
+
+def kind_of_target(db: Database, target: Target) -> Kind:
+    match target:
+        case Member(decl=decl):
+            return kind_of_syntax(index.syntax(db, decl), index.enclosing_type(db, decl) is not None)
+        case tree.Local():
+            return "parameter" if target.direction else "constant" if target.is_constant else "variable"
+        case Namespace():
+            return "namespace"
+        case Param():
+            return "constant" if target.is_value else "type_parameter"
+    return "type"
+
+
+@query
+def occurrences(db: Database, decl: DeclId) -> dict[int, Occurrence]:
+    """By token, for the declaration itself without its members."""
+    node = index.syntax(db, decl)
+    if node is None:
+        return {}
+    found = dict(_attribute_arguments(db, decl, node))
+    for findings in findings_of(db, decl):
+        for token, target, type in findings.references:
+            is_declaration = isinstance(target, tree.Local) and target.token == token and target.name != "this"
+            found[token] = Occurrence(decl, token, target, type, is_declaration)
+        for member, at in findings.applications:
+            token = at.base.last if isinstance(at, ast.GenericApp) else at.last
+            if token in found:
+                type = members.declared_type(db, declarations.environment(db, decl), member)
+                found[token] = Occurrence(decl, token, member, type)
+    found.update(_local_aliases(db, decl, found))
+    for parameter, written in zip(declarations.generics(db, decl), node.generics, strict=True):
+        found[written.name.last] = Occurrence(decl, written.name.last, parameter, parameter, True)
+    if node.name.text and kind_of(db, decl) not in ("other", "extension"):
+        own = index.namespace_of(decl) if isinstance(node, ast.NamespaceDecl) else Member(decl)
+        found[node.name.last] = Occurrence(decl, node.name.last, own, _declared_type(db, decl), True)
+    return found
+
+
+def _declared_type(db: Database, decl: DeclId) -> Type:
+    kind = kind_of(db, decl)
+    if kind in ("struct", "enum", "interface", "alias"):
+        return members.declared_type(db, declarations.environment(db, decl), Member(decl))
+    return declarations.variable_type(db, decl) if kind == "variable" else NOT_A_VALUE
+
+
+def _attribute_arguments(db: Database, decl: DeclId, node: ast.Decl) -> Iterator[tuple[int, Occurrence]]:
+    """The checker reads few attributes, but one such as `[ForwardDerivative(f)]` names a declaration too."""
+    written = (part for each in node.attributes if not each.is_keyword for part in each.arguments)
+    for name in written:
+        if isinstance(name, ast.Name):
+            meaning = scopes.lookup_from(declarations.new_context(db, decl), name.text)
+            if isinstance(meaning, tuple) and meaning and not index.is_library(meaning[0].decl):
+                yield name.last, Occurrence(decl, name.last, meaning[0], _declared_type(db, meaning[0].decl))
+
+
+def block_declarations(body: ast.Stmt | None) -> Iterator[tuple[ast.Decl, ast.Block]]:
+    """The aliases and `using` lines of a body, in order, each with the block that holds it."""
+    match body:
+        case ast.Block():
+            for statement in body.statements:
+                if isinstance(statement, ast.DeclStmt):
+                    yield from ((each, body) for each in statement.declarations if not isinstance(each, ast.VarDecl))
+                else:
+                    yield from block_declarations(statement)
+        case ast.If():
+            yield from block_declarations(body.then)
+            yield from block_declarations(body.otherwise)
+        case ast.Loop() | ast.Switch():
+            yield from block_declarations(body.body)
+        case ast.Labelled() | ast.Defer():
+            yield from block_declarations(body.statement)
+
+
+def _local_aliases(db: Database, decl: DeclId, known: dict[int, Occurrence]) -> dict[int, Occurrence]:
+    """The checker refers straight to what such an alias stands for."""
+    found = {}
+    for node, block in block_declarations(index.body_syntax(db, decl)):
+        if isinstance(node, ast.AliasDecl):
+            alias, type = LocalAlias(node.name.text, node.name.last), NOT_A_VALUE
+            for name in walk(block):
+                use = known.get(name.last) if isinstance(name, ast.Name) and name.text == alias.name else None
+                if use and use.token > node.last and isinstance(use.target, Type):
+                    found[use.token], type = use._replace(target=alias), use.type
+            found[alias.token] = Occurrence(decl, alias.token, alias, type, True)
+    return found
+
+
+def all_declarations(db: Database, container: DeclId) -> Iterator[DeclId]:
+    for child in index.children(db, container):
+        yield child
+        yield from all_declarations(db, child)
+
+
+def units(db: SourceDatabase) -> list[Unit]:
+    return [db.unit(file.name) for file in index.FILES(db)]
+
+
+def token_of(db: SourceDatabase, occurrence: Occurrence) -> Token:
+    item = db.item(occurrence.owner)
+    assert item is not None
+    return item.tokens[min(occurrence.token, len(item.tokens) - 1)]
+
+
+def spelled_at(db: SourceDatabase, owner: DeclId, token: int) -> Location:
+    """Where a token's characters are, which may be in a `#define`. A built-in has only the place of its name."""
+    item = db.item(owner)
+    if item is None or index.is_library(owner):
+        return db.locate(Span(owner, token, token))
+    return db.unit(index.file_of(owner).name).spelling(item.tokens[min(token, len(item.tokens) - 1)])
+
+
+def name_place(db: SourceDatabase, decl: DeclId) -> Location:
+    return spelled_at(db, decl, declarations.name_span(db, decl).last)
+
+
+def occurrence_at(db: SourceDatabase, path: str, offset: int) -> Occurrence | None:
+    for decl, token in db.declarations_at(path, offset):
+        place = spelled_at(db, decl, token)
+        if place.path == path and place.start <= offset <= place.end and (found := occurrences(db, decl).get(token)):
+            return found
+    return None
+
+
+def macro_occurrences(unit: Unit, name: str) -> list[MacroUse]:
+    """A definition counts as a use of itself."""
+    definitions = [each for each in unit.macro_definitions if each.name == name]
+    if not definitions:
+        return []
+    own = [MacroUse(each.place, each) for each in definitions if each.place]
+    return own + [use for use in unit.macro_uses if use.definition.name == name]
+
+
+def macro_at(db: SourceDatabase, path: str, offset: int) -> MacroDefinition | None:
+    source = db.files.read(path)
+    word = word_at(source, offset)
+    uses = macro_occurrences(db.unit(path), source.text[word.start : word.end])
+    return next((use.definition for use in uses if use.place == word), None)
+
+
+def declared_at(db: SourceDatabase, occurrence: Occurrence) -> list[Location]:
+    """Several places for a namespace, and none for a swizzle."""
+    owner, target = occurrence.owner, occurrence.target
+    match target:
+        case Member():
+            return [name_place(db, target.decl)]
+        case tree.Local(name="this"):
+            container = index.enclosing_type(db, owner)
+            return [name_place(db, container)] if container else []
+        case tree.Local() if not target.token and owner.parent:
+            # An accessor's parameters are those of its subscript.
+            written = getattr(index.syntax(db, owner.parent), "parameters", ())
+            return [spelled_at(db, owner.parent, each.name.last) for each in written if each.name.text == target.name]
+        case tree.Local() | LocalAlias():
+            return [spelled_at(db, owner, target.token)]
+        case Namespace() if target.path:
+            blocks = index.declared_in(db, Namespace(target.path[:-1]), target.path[-1])
+            return [name_place(db, block) for block in blocks if db.item(block)]
+        case Param():
+            node = index.syntax(db, target.owner)
+            names = [each.name for each in node.generics if each.name.text == target.name] if node else []
+            return [spelled_at(db, target.owner, name.last) for name in names] or [name_place(db, target.owner)]
+        case Named() if not is_swizzle(db, occurrence) and db.item(target.decl):
+            return [name_place(db, target.decl)]
+    return []
+
+
+def is_swizzle(db: SourceDatabase, occurrence: Occurrence) -> bool:
+    is_type = isinstance(occurrence.target, Named) and occurrence.token > 0
+    return is_type and token_of(db, occurrence._replace(token=occurrence.token - 1)).text in (".", "->")

@@ -1,0 +1,106 @@
+"""Completion, in shaders and in settings."""
+
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+
+from coopls import settings
+from coopls.lsp.documents import Document
+from coopls.lsp.features.information import markup
+from coopls.lsp.session import Session
+
+if TYPE_CHECKING:
+    from coopls.ide.candidates import Candidate
+
+_Kind = types.CompletionItemKind
+_KINDS = {
+    "namespace": _Kind.Module,
+    "struct": _Kind.Struct,
+    "interface": _Kind.Interface,
+    "enum": _Kind.Enum,
+    "type": _Kind.Class,
+    "type_parameter": _Kind.TypeParameter,
+    "case": _Kind.EnumMember,
+    "function": _Kind.Function,
+    "method": _Kind.Method,
+    "constructor": _Kind.Constructor,
+    "property": _Kind.Property,
+    "field": _Kind.Field,
+    "variable": _Kind.Variable,
+    "parameter": _Kind.Variable,
+    "constant": _Kind.Constant,
+    "macro": _Kind.Constant,
+    "keyword": _Kind.Keyword,
+    "attribute": _Kind.Keyword,
+    "value": _Kind.Value,
+    "file": _Kind.File,
+    "folder": _Kind.Folder,
+}
+_TRIGGERS = [".", ":", ">", "<", "[", "#", '"', "/"]
+
+
+def register(server: Session) -> None:
+    latest: dict[str, tuple[str, Candidate]] = {}  # by label, each with the file that asked
+
+    @server.document_request(
+        types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(_TRIGGERS, resolve_provider=True), in_toml=True
+    )
+    def complete(document: Document, params: types.CompletionParams) -> types.CompletionList:
+        from coopls.ide.completion import complete
+
+        offset = document.offset(params.position)
+        latest.clear()
+        if (items := _in_settings(document, offset)) is not None:
+            return types.CompletionList(False, items)
+        is_invoked = not (params.context and params.context.trigger_character)
+        start, candidates = complete(document.db, document.path, offset, document.options, is_invoked=is_invoked)
+        latest.update((candidate.label, (document.path, candidate)) for candidate in candidates)
+        replaced = document.range(start, offset)
+        items = [
+            types.CompletionItem(
+                label,
+                kind=_KINDS[kind],
+                detail=detail or None,
+                # Ranks sort first, and within the best one the order given.
+                sort_text=f"{rank}{label}" if rank else f"{rank}{position:04}",
+                # An editor replaces the word at the cursor by itself.
+                text_edit=None if label.isidentifier() and kind != "folder" else types.TextEdit(replaced, label),
+            )
+            for position, (label, kind, rank, detail, _, _) in enumerate(candidates)
+        ]
+        # A list that punctuation asked for has no names, which the next letter must bring.
+        return types.CompletionList(not is_invoked, items)
+
+    @server.request(types.COMPLETION_ITEM_RESOLVE)
+    def resolve(item: types.CompletionItem) -> types.CompletionItem:
+        from coopls.ide.completion import describe
+
+        if item.label in latest:
+            path, candidate = latest[item.label]
+            documentation = candidate.documentation
+            if candidate.declaration and path in server.versions:
+                item.detail, documentation = describe(server.document(path).db, candidate.declaration)
+            item.documentation = markup(documentation) if documentation else None
+        return item
+
+
+def _in_settings(document: Document, offset: int) -> list[types.CompletionItem] | None:
+    """None outside the settings."""
+    from coopls.ide.kernel_names import kernel_names
+
+    files = document.workspace.files
+    found = settings.completions(files, document.path, offset)
+    if found is not None and document.is_shader:
+        found = settings.completions(files, document.path, offset, kernel_names(document.db))
+    if found is None:
+        return None if document.is_shader else []
+    return [
+        types.CompletionItem(
+            each.label,
+            kind=_Kind.Property if each.is_key else _Kind.Value,
+            documentation=markup(each.documentation) if each.documentation else None,
+            filter_text=each.text if document.source.text[each.start : offset].startswith('"') else None,
+            text_edit=types.TextEdit(document.range(each.start, each.end), each.text),
+        )
+        for each in found
+    ]
