@@ -31,6 +31,14 @@ export class DisassemblyView implements vscode.TextDocumentContentProvider, vsco
       vscode.languages.registerDefinitionProvider({ scheme: SCHEME }, this),
       server.onFileStatus(({ uri }) => this.refresh(vscode.Uri.parse(uri))),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.lightCounterparts(textEditor)),
+      // VS Code ignores a change that is announced while the view is still opening.
+      vscode.workspace.onDidOpenTextDocument(({ uri }) => {
+        if (uri.scheme === SCHEME) this.refresh(vscode.Uri.parse(uri.query));
+      }),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        const active = vscode.window.activeTextEditor;
+        if (active && document.uri.scheme === SCHEME) this.lightCounterparts(active);
+      }),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === SCHEME && this.shown.delete(uri.query)),
     );
   }

@@ -82,7 +82,13 @@ async function install(prefix: string, wheel: string, log: vscode.OutputChannel)
     };
     try {
       await step("making a private Python environment…", python, ["venv", folder]);
-      await step("installing the server, once…", program(folder, "python"), ["pip", "install", "--no-input", wheel]);
+      await step("installing the server, once…", program(folder, "python"), [
+        "pip",
+        "install",
+        "--no-input",
+        "--no-compile",
+        wheel,
+      ]);
       await fs.writeFile(path.join(folder, READY_MARK), "");
       return folder;
     } catch (error) {

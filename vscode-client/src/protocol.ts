@@ -70,6 +70,7 @@ export interface RunSummary {
   headline: string;
   explanation: string;
   facts: Fact[];
+  deviceReason: string | null;
   problems: Problem[];
   notes: string[];
   printed: string[];

@@ -1,8 +1,6 @@
 /** Uses the packaged extension as a person would. The steps share one window, and build on each other. */
 
 import assert from "node:assert/strict";
-import * as fs from "node:fs";
-import * as path from "node:path";
 import { test } from "node:test";
 import { Workbench } from "./workbench";
 
@@ -30,22 +28,22 @@ void test("VS Code", async (suite) => {
     assert.equal(await squiggles.count(), 0);
   });
 
-  await step("OptiX refuses a transpose", async () => {
+  await step("OptiX refuses a packed input", async () => {
     await bench.statusItem("vulkan").click();
     await bench.pick("Targets to check against");
     await bench.pick("optix");
     await page.locator(".quick-input-widget").getByText("OK", { exact: true }).click();
     await bench.statusItem("optix").waitFor();
     await squiggles.first().waitFor();
-    const hover = await bench.showHover("InferencingOptimal", "true");
+    const hover = await bench.showHover("SignedInt8Packed", "SignedInt8Packed");
     await hover
-      .getByText(/OptiX.*transpos|transpos.*OptiX/i)
+      .getByText(/OptiX.*packed/i)
       .first()
       .waitFor();
   });
 
   await step("hover names a capability", async () => {
-    fs.rmSync(path.join(bench.folder, ".vscode"), { recursive: true });
+    bench.configure({});
     await bench.statusItem("vulkan").waitFor();
     await bench.open("gemm.slang");
     const hover = await bench.showHover("coopMatMulAdd", "coopMatMulAdd");
@@ -57,6 +55,18 @@ void test("VS Code", async (suite) => {
     await banner("Passed").waitFor();
     await panel.locator(".heat-map .scale").waitFor();
     assert.match(await panel.locator(".cells td").first().innerText(), /^-?\d\.\d+/);
+  });
+
+  await step("a light theme", async () => {
+    const background = () =>
+      panel
+        .locator(".fact")
+        .first()
+        .evaluate((card) => getComputedStyle(card).backgroundColor);
+    const dark = await background();
+    bench.configure({ "workbench.colorTheme": "Default Light Modern" });
+    await panel.locator("body.vscode-light").waitFor();
+    assert.notEqual(await background(), dark);
   });
 
   await step("a comparison fails", async () => {
@@ -95,7 +105,7 @@ void test("VS Code", async (suite) => {
     await squiggles.first().waitFor();
     await bench.placeCursor("typealias", "CoopMat");
     await page.keyboard.press("Control+.");
-    await page.locator(".action-widget .monaco-list-row", { hasText: "using namespace linalg" }).click({ force: true });
+    await page.locator(".action-widget .monaco-list-row", { hasText: "using namespace linalg" }).waitFor();
     await page.keyboard.press("Enter");
     await bench.line("using namespace linalg;").waitFor();
     await squiggles.first().waitFor({ state: "detached" });

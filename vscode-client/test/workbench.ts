@@ -26,7 +26,7 @@ const SETTINGS = {
 export class Workbench {
   private constructor(
     readonly page: Page,
-    readonly folder: string,
+    private readonly folder: string,
     readonly close: () => Promise<void>,
   ) {}
 
@@ -34,6 +34,7 @@ export class Workbench {
   static async start(files: string): Promise<Workbench> {
     const executable = process.env.CODE_SERVER;
     if (!executable) throw new Error("Set CODE_SERVER to the code-server executable.");
+    fs.rmSync(SCREENSHOTS, { recursive: true, force: true });
     const home = fs.mkdtempSync(path.join(tmpdir(), "coopls-"));
     const folder = path.join(home, "kernels");
     fs.cpSync(files, folder, { recursive: true });
@@ -91,6 +92,12 @@ export class Workbench {
 
   get panel(): FrameLocator {
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  /** Replaces the workspace's settings. */
+  configure(settings: object): void {
+    fs.mkdirSync(path.join(this.folder, ".vscode"), { recursive: true });
+    fs.writeFileSync(path.join(this.folder, ".vscode/settings.json"), JSON.stringify(settings));
   }
 
   async open(name: string): Promise<void> {

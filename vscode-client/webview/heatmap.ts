@@ -5,7 +5,7 @@ import { brief, element } from "./dom";
 import { request } from "./host";
 
 const NOT_FINITE = 255;
-const TALLEST = 220;
+const TALLEST = 192;
 const WIDEST_ASPECT = 12;
 
 export class HeatMapView {

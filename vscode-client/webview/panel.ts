@@ -44,10 +44,20 @@ function banner(tone: string, mark: Node | string, headline: string, explanation
   return made;
 }
 
-function sections({ id, facts, problems, printed, assumptions, notes, buffers }: RunSummary): (HTMLElement | null)[] {
+function sections({
+  id,
+  facts,
+  deviceReason,
+  problems,
+  printed,
+  assumptions,
+  notes,
+  buffers,
+}: RunSummary): (HTMLElement | null)[] {
   const write = button("link", () => post({ kind: "writeAssumptions" }), "Write these into the file");
   return [
     facts.length ? element("div", "facts", ...facts.map(card)) : null,
+    deviceReason ? element("p", "reason muted", "Why this device: ", ...withCode(deviceReason)) : null,
     section("Findings", problems.length, element("ul", "problems", ...problems.map(problemItem))),
     section(
       "Notes",

@@ -51,7 +51,11 @@ class Runs:
     async def run(self, document: Document, entry: str | None, progress: Callable[[str], None]) -> FinishedRun:
         """Cancelling the task ends the run."""
         revision = self._diagnostics.revision(document.path)
-        report = partial(asyncio.get_running_loop().call_soon_threadsafe, progress)
+        loop = asyncio.get_running_loop()
+
+        def report(stage: str) -> None:
+            loop.call_soon_threadsafe(progress, stage)
+
         result = await self._in_background(partial(self._runner.run, progress=report), document, entry)
         self.latest = FinishedRun(self.latest.number + 1 if self.latest else 1, document.path, revision, result)
         self._diagnostics.show_findings(document.path, revision, result.findings)

@@ -40,7 +40,7 @@ def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
 def _import_protocol_types() -> None:
     """Half of lsprotocol's import time goes on generating methods, for hundreds of classes, that nothing here calls."""
     define = attrs.define
-    attrs.define = partial(define, slots=False, repr=False, eq=False)  # type: ignore[assignment]
+    attrs.define = partial(define, slots=False, repr=False, eq=False)
     try:
         import_module("lsprotocol.types")
     finally:

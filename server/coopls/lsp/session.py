@@ -10,7 +10,6 @@ from typing import Any, BinaryIO, TypeVar
 
 from lsprotocol import converters, types
 from pygls import io_, uris
-from pygls.capabilities import get_capability
 from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcRequestCancelled
 from pygls.lsp.server import LanguageServer
 
@@ -107,7 +106,10 @@ class Session(LanguageServer):
 
     def supports(self, capability: str) -> bool:
         """Whether the client declared a capability, such as `workspace.configuration`."""
-        return bool(get_capability(self.client_capabilities, capability))
+        found: object = self.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return bool(found)
 
     @property
     def has_own_client(self) -> bool:

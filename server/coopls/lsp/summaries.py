@@ -33,6 +33,7 @@ def summary(run: FinishedRun, positions: Positions) -> dict[str, object]:
         "headline": headline,
         "explanation": explanation,
         "facts": list(_facts(result)),
+        "deviceReason": result.device.reason if result.device and result.buffers else None,
         "problems": [
             placed(report)
             | {"severity": report.severity, "code": report.code, "related": [*map(placed, report.related)]}
@@ -67,12 +68,13 @@ def _verdict(result: RunResult) -> tuple[str, str, str]:
         return "failed", "Failed", " ".join(faults)
     if compared:
         return "passed", "Passed", " ".join(f"{name} matches {found.against}." for name, found in compared)
-    return "finished", "Finished", "Nothing was compared. For a verdict, set `reference` under `[run]`."
+    return "finished", "Finished", "Nothing was compared. A `reference` or an `expected` under `[run]` gives a verdict."
 
 
 def _facts(result: RunResult) -> Iterator[dict[str, str]]:
     if result.device and result.buffers:
-        yield _fact("Device", result.device.name, _sentence(result.device.reason))
+        name, kind, number, _, _ = result.device
+        yield _fact("Device", name, "With the sanitizer" if number is None else f"Vulkan device {number}, {kind}")
     if timing := result.timing:
         repeats = f"Median of {timing.repeats}, spread {timing.spread:.1%}" if timing.repeats > 1 else "One dispatch"
         yield _fact("Time", _duration(timing.median), repeats)

@@ -24,7 +24,8 @@ def register(server: Session, diagnostics: Diagnostics) -> None:
     def initialize(params: types.InitializeParams) -> None:
         options = params.initialization_options
         server.is_trusted = isinstance(options, dict) and options.get("trusted") is True
-        server.positions.configure(server.workspace.position_encoding, next(iter(server.folders()), os.getcwd()))
+        encoding = server.workspace.position_encoding or types.PositionEncodingKind.Utf16
+        server.positions.configure(encoding, next(iter(server.folders()), os.getcwd()))
 
     @server.feature(types.INITIALIZED)
     def initialized(params: types.InitializedParams) -> None:

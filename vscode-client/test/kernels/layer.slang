@@ -5,10 +5,10 @@ ByteAddressBuffer weights;
 [numthreads(32, 1, 1)]
 void layer(uint lane : SV_GroupIndex)
 {
-    let input = coopVecLoad<16, half>(features, lane * 32);
-    let output = coopVecMatMul<half, 16>(
-        input, CoopVecComponentType.Float16,
-        weights, 0, CoopVecComponentType.Float16,
-        CoopVecMatrixLayout.InferencingOptimal, true, 32);
-    output.store(features, lane * 32);
+    let input = coopVecLoad<4, uint>(features, 0);
+    let output = coopVecMatMulPacked<int, 16>(
+        input, CoopVecComponentType.SignedInt8Packed, 16,
+        weights, 0, CoopVecComponentType.SignedInt8,
+        CoopVecMatrixLayout.RowMajor, false, 16);
+    output.store(features, 64 + lane * 64);
 }
