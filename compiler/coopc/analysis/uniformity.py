@@ -206,11 +206,22 @@ class Uniformity:
             return self._compare(code, a, b, division)
         if code == "select":
             return self._select(*parts)
+        if code in ("and", "or", "xor") and term.type is not BOOL and (low := self._low_bits(code, a, b, division)):
+            return low
         if code in (*DIVISIONS, *REMAINDERS, "shr", "and") and term.type is not BOOL:
             return self._divide(code, a, b, division)
         if term.type is BOOL and code in ("and", "or") and int(code == "or") in (a.constant, b.constant):
             return _Spread((int(code == "or"),))
         return _unknown(self._join(parts))
+
+    def _low_bits(self, code: str, a: _Spread, b: _Spread, division: Span | None) -> _Spread | None:
+        """Bitwise operations with a known operand that lies wholly below the other's unknown part."""
+        known, other = (b, a) if a.modulus else (a, b)
+        step = other.modulus & -other.modulus
+        if known.modulus or min(known.table) < 0 or max(known.table) >= step:
+            return None
+        table = _combine(code, other.table, known.table)
+        return _Spread(table, division=division) if code == "and" else _Spread(table, step, other.rest, division)
 
     def _compare(self, code: str, a: _Spread, b: _Spread, division: Span | None) -> _Spread:
         """The unknown part moves the threshold in steps of its modulus, so only such steps can separate lanes."""

@@ -5,7 +5,7 @@ import re
 from coopc.ir.call_graph import callers
 from coopc.ir.layout import round_up
 from coopc.ir.nodes import FunctionKey, IrDatabase, Op, Return, child_blocks, operations
-from coopc.ir.types import CoopVector, Interpretation, MatrixLayout, Pointer, Scope
+from coopc.ir.types import CoopMatrix, CoopVector, Interpretation, MatrixLayout, Pointer, Scope
 from coopc.queries import query
 from coopc.rules.fixes import Editor, Proposal, set_argument
 from coopc.rules.operands import INTERPRETATIONS, interpretation, number, product_line_bytes, type_of
@@ -21,11 +21,12 @@ _PURE = (
 _ACCESSES = "matrix_load matrix_store vector_load vector_store"
 _MEMBER_COUNTS = {"layout": 2, "memoryLayout": len(MatrixLayout), "scope": len(Scope)}
 _MEMBER_COUNTS |= dict.fromkeys(INTERPRETATIONS, len(Interpretation))
+_EFFECTS = ("atomic", "printf", "spirv_asm", "unknown", "vector_outer_product", "vector_reduce_sum")
 _LVALUE = r"(\w+)(?:\[[^\]]*\]|\.\w+)*?"
 _METHOD_CALL = re.compile(rf"({_LVALUE})\.\w+\s*[<(]")
 
 
-@RULES.operation("discarded-result", "warning", _PURE)
+@RULES.operation("discarded-result", "warning", f"{_PURE} call")
 def _discarded_result(op: Op, code: Code) -> Finding | None:
     """The result of a load or a product is thrown away.
 
@@ -39,6 +40,8 @@ def _discarded_result(op: Op, code: Code) -> Finding | None:
     ```
     """
     statement = op.statement
+    if op.code == "call" and not (isinstance(op.type, CoopMatrix | CoopVector) and _takes_only_values(op)):
+        return None
     if statement is None or statement.first != op.span.first or statement.last > op.span.last + 1:
         return None
     if any(op in other.operands for other in operations(code.function.body)) or _is_returned(op, code):
@@ -55,6 +58,10 @@ def _discarded_result(op: Op, code: Code) -> Finding | None:
     return Finding(op.span, message, fix=lambda editor: fix)
 
 
+def _takes_only_values(call: Op) -> bool:
+    return not any(isinstance(each.type, Pointer) and each.type.space == "Function" for each in call.operands)
+
+
 def _is_variable(name: str, function_so_far: str) -> bool:
     """Lowering has replaced a variable that is never assigned by its value, so only the text still shows it."""
     declarations = re.findall(rf"([^;{{}}(]*(?:\w |> ?)){name} ?[=;\[,:)]", function_so_far)
@@ -63,11 +70,11 @@ def _is_variable(name: str, function_so_far: str) -> bool:
 
 @query
 def _writes_memory(db: IrDatabase, key: FunctionKey) -> bool:
-    """A map function may be there for its stores alone."""
+    """A helper or a map function may be there for its stores alone."""
     for op in operations(db.function(key).body):
         target = op.operands[0].type if op.code == "store" else None
         is_local = isinstance(target, Pointer) and target.space == "Function"
-        if not is_local and ("store" in op.code or op.code.startswith(("atomic", "printf", "spirv_asm", "unknown"))):
+        if not is_local and ("store" in op.code or op.code.startswith(_EFFECTS)):
             return True
     return False
 

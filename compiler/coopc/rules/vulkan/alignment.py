@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from coopc.analysis.footprints import element_size, start_of
+from coopc.analysis.footprints import Footprint, element_size, start_of
 from coopc.analysis.sites import Site
 from coopc.ir.layout import round_up
 from coopc.ir.nodes import Op
@@ -31,6 +31,11 @@ _VECTOR_ALIGNMENTS: dict[str, list[Alignment]] = {
 }
 
 
+def _alignment(area: Footprint) -> int:
+    """No device has short rows of an odd size, and there the shape is the mistake."""
+    return 16 if area.length >= 16 else area.length & -area.length
+
+
 @RULES.site("misaligned-stride", "warning", "matrix_load matrix_store", _MATRIX_ACCESS)
 def _misaligned_stride(site: Site, scene: Scene) -> Finding | None:
     """A matrix's rows are not a multiple of 16 bytes apart.
@@ -45,7 +50,7 @@ def _misaligned_stride(site: Site, scene: Scene) -> Finding | None:
     area = scene.footprint(site)
     if area is None or (area.lines > 1 and 0 < (area.stride.value or 0) < area.length):
         return None
-    alignment = min(16, area.length)
+    alignment = _alignment(area)
     if (witness := scene.misaligned(site.guards, area.stride, alignment)) is None:
         return None
     noun, stride = line_noun(site), witness.value(area.stride)
@@ -79,7 +84,7 @@ def _misaligned_offset(site: Site, scene: Scene) -> Finding | None:
     if op.code.endswith("tensor"):
         start, alignment, ending = start_of(site, "memory", "element", element_size(op)), 16, "; use `Slice` to move it"
     elif area := scene.footprint(site):
-        start, alignment, ending = area.start, min(16, area.length), f" ({_MATRIX_ACCESS})"
+        start, alignment, ending = area.start, _alignment(area), f" ({_MATRIX_ACCESS})"
         if scene.lanes.variation(start).within_subgroups or scene.misaligned(site.guards, area.stride, alignment):
             return None  # another rule names the cause
     else:
