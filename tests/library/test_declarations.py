@@ -6,9 +6,19 @@ import pytest
 from coopc import library
 from coopc.ir.operations import OPERATIONS
 from coopc.library.index import index
-from coopc.library.templates import Line, read_tables, spellings, stamp, stamp_members
+from coopc.library.templates import Line, narrowed, read_tables, spellings, stamp
 from coopc.semantics.validation import library_diagnostics
 from coopc.syntax import ast
+
+TABLES = read_tables("""
+//| $Size | $Type | generics
+//| Short | half  |
+//| Any   | U     | U
+
+//| $n
+//| 1
+//| 2
+""")
 
 
 def with_members(items):
@@ -31,19 +41,14 @@ def only(name, namespace=()):
     return item
 
 
-def members(item, name):
-    return [member for member in item.members if member.decl.name.text == name]
-
-
 def written(item):
     place = library.origin(item)
     return Path(place.path).read_text()[place.start : place.end]
 
 
-def stamped(text):
+def stamped(text, tables=TABLES):
     lines = [Line(0, line) for line in text.splitlines()]
-    tables = read_tables(TABLES)
-    return [" ".join(line.text.strip() for line in stamp_members(copy, tables)) for copy in stamp(lines, tables)]
+    return [copy.text for (copy,) in stamp(lines, tables)]
 
 
 def test_every_declaration_checks():
@@ -108,16 +113,16 @@ def test_an_overload_inherits_the_documentation_before_it():
 
 
 def test_cooperative_loads_state_their_units():
-    matrix_loads = members(only("CoopMat", ("linalg",)), "Load")
+    matrix_loads = library.members(only("CoopMat", ("linalg",)), "Load")
     assert "elements of `T`, not bytes" in library.documentation(matrix_loads[0])
     assert all("multiple of 16" in library.documentation(load) for load in matrix_loads)
-    assert all("counts bytes" in library.documentation(load) for load in members(only("CoopVec"), "load"))
+    assert all("counts bytes" in library.documentation(load) for load in library.members(only("CoopVec"), "load"))
 
 
 def test_origins_are_names_in_the_files():
     assert written(only("coopMatMulAdd", ("linalg",))) == "coopMatMulAdd"
-    assert written(members(only("CoopMat", ("linalg",)), "MapElement")[0]) == "MapElement"
-    assert written(members(only("MemoryScope"), "Subgroup")[0]) == "Subgroup"
+    assert written(library.members(only("CoopMat", ("linalg",)), "MapElement")[0]) == "MapElement"
+    assert written(library.members(only("MemoryScope"), "Subgroup")[0]) == "Subgroup"
     assert written(library.lookup((), "WaveActiveSum")[2]) == "WaveActive$Op"
 
 
@@ -142,18 +147,6 @@ def test_shapes_are_stamped():
     assert stamped("int@ f(int@ x);") == ["int f(int x);", "vector<int, N> f<let N : int>(vector<int, N> x);"]
 
 
-TABLES = """
-//| $Size | $Type | generics
-//| Short | half  |
-//| Any   | U     | U
-
-//| $n
-//| 1
-//| 2
-
-"""
-
-
 def test_rows_stay_together_and_tables_multiply():
     assert stamped("$Type get$Size$n();") == [
         "half getShort1();",
@@ -161,10 +154,16 @@ def test_rows_stay_together_and_tables_multiply():
         "U getAny1<U>();",
         "U getAny2<U>();",
     ]
-    assert spellings("get$Size$n", read_tables(TABLES)) == ["getShort1", "getShort2", "getAny1", "getAny2"]
+    assert spellings("get$Size$n", TABLES) == ["getShort1", "getShort2", "getAny1", "getAny2"]
 
 
-def test_members_are_stamped_within_their_type():
-    assert stamped("struct S\n{\n    int x;\n\n    int f$n()\n    {\n        return $n;\n    }\n}") == [
-        "struct S { int x; int f1() { return 1; } int f2() { return 2; } }"
-    ]
+def test_only_the_rows_of_one_name_need_stamping():
+    assert stamped("$Type get$Size$n();", narrowed(TABLES, "get$Size$n", "getAny2")) == ["U getAny2<U>();"]
+
+
+def test_members_are_found_by_name(items):
+    for item in items:
+        for name in library.member_names(item):
+            assert {member.decl.name.text for member in library.members(item, name)} == {name}
+        fields = {member.decl.name.text for member in item.members if isinstance(member.decl, ast.VarDecl)}
+        assert fields <= set(library.data_member_names(item))

@@ -149,12 +149,12 @@ struct $Bytes : IOpaqueDescriptor, IPhysicalBuffer
 //| Xor      | xor      | xors `value` into
 //| Exchange | exchange | puts `value` in place of
 
-//| $Add         | $Addend
-//| F16          | half
-//| F16Emulated  | half
-//| F32          | float
-//| F64          | double
-//| I64          | int64_t
+//| $Add        | $Addend
+//| F16         | half
+//| F16Emulated | half
+//| F32         | float
+//| F64         | double
+//| I64         | int64_t
 
 //| $Width       | $Word    | $Bits    | generics
 //|              | uint     | uint     |

@@ -29,35 +29,35 @@ enum CoopMatMatrixLayout
     ColumnMajor,
 }
 
-//| $Source                         | $from                             | generics
-//| ByteAddressBuffer memory        | elements of `T`, not bytes        |
-//| RWByteAddressBuffer memory      | elements of `T`, not bytes        |
-//| StructuredBuffer<T, L> memory   | elements of `T`                   | L : IBufferDataLayout
-//| RWStructuredBuffer<T, L> memory | elements of `T`                   | L : IBufferDataLayout
-//| T* memory                       | elements of `T`                   |
-//| groupshared T memory[V]         | elements of `T`                   | let V : int
+//| $Source                         | $from                      | generics
+//| ByteAddressBuffer memory        | elements of `T`, not bytes |
+//| RWByteAddressBuffer memory      | elements of `T`, not bytes |
+//| StructuredBuffer<T, L> memory   | elements of `T`            | L : IBufferDataLayout
+//| RWStructuredBuffer<T, L> memory | elements of `T`            | L : IBufferDataLayout
+//| T* memory                       | elements of `T`            |
+//| groupshared T memory[V]         | elements of `T`            | let V : int
 
-//| $Target                         | $to                               | generics
-//| RWByteAddressBuffer memory      | elements of `T`, not bytes        |
-//| RWStructuredBuffer<T, L> memory | elements of `T`                   | L : IBufferDataLayout
-//| T* memory                       | elements of `T`                   |
-//| groupshared T memory[V]         | elements of `T`                   | let V : int
+//| $Target                         | $to                        | generics
+//| RWByteAddressBuffer memory      | elements of `T`, not bytes |
+//| RWStructuredBuffer<T, L> memory | elements of `T`            | L : IBufferDataLayout
+//| T* memory                       | elements of `T`            |
+//| groupshared T memory[V]         | elements of `T`            | let V : int
 
 //| $Other                             | $other        | $rank | generics
 //| groupshared U memory[V]            | elements, `U` | -2    | U, let V : int
 //| groupshared vector<U, L> memory[V] | whole vectors | -1    | U, let V : int, let L : int
 
-//| $Tensor                                       | $start                                       | generics
-//| ByteAddressBuffer memory, uint element        | `element` counts elements of `T`, not bytes  |
-//| RWByteAddressBuffer memory, uint element      | `element` counts elements of `T`, not bytes  |
-//| StructuredBuffer<T, L> memory, uint element   | `element` counts elements of `T`             | L : IBufferDataLayout
-//| RWStructuredBuffer<T, L> memory, uint element | `element` counts elements of `T`             | L : IBufferDataLayout
-//| P* memory, This clipped                       | Clipped elements come from `clipped`         | P
+//| $Tensor                                       | $start                                      | generics
+//| ByteAddressBuffer memory, uint element        | `element` counts elements of `T`, not bytes |
+//| RWByteAddressBuffer memory, uint element      | `element` counts elements of `T`, not bytes |
+//| StructuredBuffer<T, L> memory, uint element   | `element` counts elements of `T`            | L : IBufferDataLayout
+//| RWStructuredBuffer<T, L> memory, uint element | `element` counts elements of `T`            | L : IBufferDataLayout
+//| P* memory, This clipped                       | Clipped elements come from `clipped`        | P
 
-//| $Sink                                         | $sink                                        | generics
-//| RWByteAddressBuffer memory, uint element      | `element` counts elements of `T`, not bytes  |
-//| RWStructuredBuffer<T, L> memory, uint element | `element` counts elements of `T`             | L : IBufferDataLayout
-//| P* memory                                     | The tensor starts at the pointer             | P
+//| $Sink                                         | $sink                                       | generics
+//| RWByteAddressBuffer memory, uint element      | `element` counts elements of `T`, not bytes |
+//| RWStructuredBuffer<T, L> memory, uint element | `element` counts elements of `T`            | L : IBufferDataLayout
+//| P* memory                                     | The tensor starts at the pointer            | P
 
 //| $Addressing                                | $through                  | generics
 //| TensorLayout<Dim, Clamp> tensor            | a tensor layout           |

@@ -70,9 +70,9 @@ enum CoopVecComponentType
 //| mul   | Multiplies
 //| div   | Divides
 
-//| $Packed | $Input                                                              | $input                         | $values
-//|         | constexpr CoopVecComponentType inputInterpretation                  | inputInterpretation            | `input`
-//| Packed  | constexpr CoopVecComponentType inputInterpretation, constexpr int k | inputInterpretation, k         | the `k` values in `input`
+//| $Packed | $Input                                                              | $input                 | $values
+//|         | constexpr CoopVecComponentType inputInterpretation                  | inputInterpretation    | `input`
+//| Packed  | constexpr CoopVecComponentType inputInterpretation, constexpr int k | inputInterpretation, k | the `k` values in `input`
 
 //| $Bytes
 //| ByteAddressBuffer
@@ -303,11 +303,11 @@ CoopVec<T, M> coopVecMatMul$Packed<T : __BuiltinArithmeticType, let M : int, let
     $Matrix, constexpr CoopVecComponentType matrixInterpretation,
     constexpr CoopVecMatrixLayout memoryLayout, constexpr bool transpose, constexpr uint matrixStride);
 
-//| $Weights                                          | $Bias                                         | $places                             | generics
-//| ByteAddressBuffer matrix, int matrixOffset        | ByteAddressBuffer bias, int biasOffset        | `matrixOffset` and `biasOffset`     |
-//| RWByteAddressBuffer matrix, int matrixOffset      | RWByteAddressBuffer bias, int biasOffset      | `matrixOffset` and `biasOffset`     |
-//| StructuredBuffer<E, L> matrix, int matrixOffset   | StructuredBuffer<F, B> bias, int biasOffset   | `matrixOffset` and `biasOffset`     | E, F, L : IBufferDataLayout, B : IBufferDataLayout
-//| RWStructuredBuffer<E, L> matrix, int matrixOffset | RWStructuredBuffer<F, B> bias, int biasOffset | `matrixOffset` and `biasOffset`     | E, F, L : IBufferDataLayout, B : IBufferDataLayout
+//| $Weights                                          | $Bias                                         | $places                              | generics
+//| ByteAddressBuffer matrix, int matrixOffset        | ByteAddressBuffer bias, int biasOffset        | `matrixOffset` and `biasOffset`      |
+//| RWByteAddressBuffer matrix, int matrixOffset      | RWByteAddressBuffer bias, int biasOffset      | `matrixOffset` and `biasOffset`      |
+//| StructuredBuffer<E, L> matrix, int matrixOffset   | StructuredBuffer<F, B> bias, int biasOffset   | `matrixOffset` and `biasOffset`      | E, F, L : IBufferDataLayout, B : IBufferDataLayout
+//| RWStructuredBuffer<E, L> matrix, int matrixOffset | RWStructuredBuffer<F, B> bias, int biasOffset | `matrixOffset` and `biasOffset`      | E, F, L : IBufferDataLayout, B : IBufferDataLayout
 //| void* matrix                                      | void* bias                                    | The addresses of `matrix` and `bias` |
 
 /// Returns the `M` outputs of `matrix` times $values, first converted to `inputInterpretation`, plus `bias`. $places

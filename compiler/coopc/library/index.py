@@ -20,7 +20,7 @@ _DECLARATION = re.compile(
         (?:(?:static|const|public|internal|uniform|__prefix|__postfix)\ )*+
         (?: namespace\ (?P<namespace>\w+);
           | extension(?:<(?P<parameters>.*?)>)?\ (?P<target>[\w$]+)(?=[<\[*\n]|\ [:{w])
-          | typedef\ .*?(?P<alias>\w+);
+          | (?P<special>__init|__subscript)
           | (?:enum\ class|[\w$.]++(?:<.*?>)??[#@*]?(?:\[\w*\])?)\ (?P<name>operator\ ?(?:\(\)|[^\w\s(]+)|[\w$]+)
         )
         .*+ (?:\n+[\ {}].*+)*+
@@ -37,7 +37,10 @@ class File(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """`name` is as written, with any placeholders."""
+
     file: File
+    name: str
     start: int
     end: int
 
@@ -67,11 +70,11 @@ def index() -> Index:
             generic_names.update(spellings(name, file.tables))
         namespace: Namespace = ()
         for found in _DECLARATION.finditer(text):
-            entry = Entry(file, *found.span("text"))
             if found["namespace"]:
                 namespace = (found["namespace"],)
                 continue
-            for name in dict.fromkeys(spellings(_name(found), file.tables)):
+            entry = Entry(file, _name(found), *found.span("text"))
+            for name in dict.fromkeys(spellings(entry.name, file.tables)):
                 if found["target"]:
                     extensions.setdefault(name, []).append((namespace, entry))
                 else:
@@ -79,9 +82,9 @@ def index() -> Index:
     return Index(declarations, extensions, frozenset(generic_names - {"extension", "operator", "__init"}))
 
 
-def declared_name(lines: list[Line]) -> str:
-    """The name under which a stamped declaration is filed."""
-    found = _DECLARATION.match("".join(f"\n{line.text}" for line in lines))
+def member_name(lines: list[Line]) -> str:
+    """As written, with any placeholders."""
+    found = _DECLARATION.match("".join(f"\n{line.text.strip()}" for line in lines))
     assert found, lines
     return _name(found)
 
@@ -89,6 +92,6 @@ def declared_name(lines: list[Line]) -> str:
 def _name(found: re.Match[str]) -> str:
     if target := found["target"]:
         return "" if target in re.findall(r"\w+(?= :|,|$)", found["parameters"] or "") else target
-    name = found["alias"] or found["name"]
+    name = found["special"] or found["name"]
     opens_generics = name.endswith("<") and found.string[found.end("name")].isalpha()  # as in `operator*<T>`
     return (name[:-1] if opens_generics else name).replace(" ", "")

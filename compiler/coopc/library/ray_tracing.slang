@@ -172,16 +172,16 @@ float3 HitTriangleVertexPosition(uint corner);
 //| RayObjectToWorld                          | float4x3  | the instance's transform to world space
 //| RayWorldToObject                          | float4x3  | the instance's transform from world space
 
-//| $Progress                            | $State | $state
-//| CandidateType                        | uint   | the kind of the candidate, as a `CANDIDATE_` constant
-//| CandidateTriangleRayT                | float  | the `t` of the candidate triangle
-//| CandidateProceduralPrimitiveNonOpaque | bool  | whether the candidate procedural primitive is other than opaque
-//| CandidateIsNonOpaqueSphereNV         | bool   | whether the candidate is a sphere that is not opaque
-//| CandidateIsNonOpaqueLssNV            | bool   | whether the candidate is a linear swept sphere that is not opaque
-//| CommittedStatus                      | uint   | the kind of the committed hit, as a `COMMITTED_` constant
-//| CommittedRayT                        | float  | the `t` of the committed hit
-//| CommittedIsSphereNV                  | bool   | whether the committed hit is on a sphere
-//| CommittedIsLssNV                     | bool   | whether the committed hit is on a linear swept sphere
+//| $Progress                             | $State | $state
+//| CandidateType                         | uint   | the kind of the candidate, as a `CANDIDATE_` constant
+//| CandidateTriangleRayT                 | float  | the `t` of the candidate triangle
+//| CandidateProceduralPrimitiveNonOpaque | bool   | whether the candidate procedural primitive is other than opaque
+//| CandidateIsNonOpaqueSphereNV          | bool   | whether the candidate is a sphere that is not opaque
+//| CandidateIsNonOpaqueLssNV             | bool   | whether the candidate is a linear swept sphere that is not opaque
+//| CommittedStatus                       | uint   | the kind of the committed hit, as a `COMMITTED_` constant
+//| CommittedRayT                         | float  | the `t` of the committed hit
+//| CommittedIsSphereNV                   | bool   | whether the committed hit is on a sphere
+//| CommittedIsLssNV                      | bool   | whether the committed hit is on a linear swept sphere
 
 /// Traces a ray step by step from any stage, without running hit or miss shaders.
 [__unsupported("ray tracing")]

@@ -53,6 +53,15 @@ def spellings(name: str, tables: Tables) -> list[str]:
     return names
 
 
+def narrowed(tables: Tables, name: str, spelling: str) -> Tables:
+    """The tables without the rows that make `name` come to something other than `spelling`."""
+    kept = dict(tables)
+    for column in _PLACEHOLDER.findall(name):
+        rows = [row for row in tables[column] if spelling in spellings(_fill(name, row), tables)]
+        kept |= dict.fromkeys(rows[0], rows)
+    return kept
+
+
 def is_preamble(text: str) -> bool:
     """Whether a line belongs to the declaration below it."""
     stripped = text.strip()
@@ -60,7 +69,7 @@ def is_preamble(text: str) -> bool:
 
 
 def stamp(lines: list[Line], tables: Tables) -> Iterator[list[Line]]:
-    """The declarations that one declaration stands for. The members of a type are left to `stamp_members`."""
+    """The declarations that one declaration stands for. The members of a type are left for later."""
     head = _head(lines)
     code = "\n".join(line.text for line in (lines[: head + 1] if _TYPE_HEAD.match(lines[head].text) else lines))
     if placeholder := _PLACEHOLDER.search(code):
@@ -75,13 +84,13 @@ def stamp(lines: list[Line], tables: Tables) -> Iterator[list[Line]]:
         yield lines
 
 
-def stamp_members(lines: list[Line], tables: Tables) -> list[Line]:
+def split_type(lines: list[Line]) -> tuple[list[Line], list[list[Line]]]:
+    """A struct, interface or extension without its members, and those. Anything else is left whole."""
     head = _head(lines)
     inside = slice(head + 2, -1)
     if not _TYPE_HEAD.match(lines[head].text) or not lines[inside]:
-        return lines
-    members = (line for member in _members(lines[inside]) for copy in stamp(member, tables) for line in copy)
-    return [*lines[: inside.start], *members, lines[-1]]
+        return lines, []
+    return [*lines[: inside.start], lines[-1]], list(_members(lines[inside]))
 
 
 def _head(lines: list[Line]) -> int:

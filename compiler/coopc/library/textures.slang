@@ -49,19 +49,19 @@ extension<T : __BuiltinArithmeticType, let N : int> vector<T, N> : ITexelElement
 [__unsupported("textures")]
 struct $Sampler : IOpaqueDescriptor {}
 
-//| $Shape    | $shape                 | $Place | $Texel | $Level | $Offset | $Slope | $Sizes
-//| 1D        | 1D texture             | float  | int    | int2   | int     | float  | out U width
-//| 1DArray   | array of 1D textures   | float2 | int2   | int3   | int     | float  | out U width, out U layers
-//| 2D        | 2D texture             | float2 | int2   | int3   | int2    | float2 | out U width, out U height
-//| 2DArray   | array of 2D textures   | float3 | int3   | int4   | int2    | float2 | out U width, out U height, out U layers
-//| 3D        | 3D texture             | float3 | int3   | int4   | int3    | float3 | out U width, out U height, out U depth
-//| Cube      | cube map               | float3 | int3   | int4   | int3    | float3 | out U width, out U height
-//| CubeArray | array of cube maps     | float4 | int4   | int4   | int3    | float3 | out U width, out U height, out U layers
+//| $Shape    | $shape               | $Place | $Texel | $Level | $Offset | $Slope | $Sizes
+//| 1D        | 1D texture           | float  | int    | int2   | int     | float  | out U width
+//| 1DArray   | array of 1D textures | float2 | int2   | int3   | int     | float  | out U width, out U layers
+//| 2D        | 2D texture           | float2 | int2   | int3   | int2    | float2 | out U width, out U height
+//| 2DArray   | array of 2D textures | float3 | int3   | int4   | int2    | float2 | out U width, out U height, out U layers
+//| 3D        | 3D texture           | float3 | int3   | int4   | int3    | float3 | out U width, out U height, out U depth
+//| Cube      | cube map             | float3 | int3   | int4   | int3    | float3 | out U width, out U height
+//| CubeArray | array of cube maps   | float4 | int4   | int4   | int3    | float3 | out U width, out U height, out U layers
 
-//| $Sampled     | $sampled                  | $Filter          | $Compare                   | $Default
-//| Texture      |                           | SamplerState s,  | SamplerComparisonState s,  | float4
-//| DepthTexture | , holding depths          | SamplerState s,  | SamplerComparisonState s,  | float
-//| Sampler      | , with a sampler built in |                  |                            | float4
+//| $Sampled     | $sampled                  | $Filter         | $Compare                  | $Default
+//| Texture      |                           | SamplerState s, | SamplerComparisonState s, | float4
+//| DepthTexture | , holding depths          | SamplerState s, | SamplerComparisonState s, | float
+//| Sampler      | , with a sampler built in |                 |                           | float4
 
 //| $Color | $color
 //|        | first
@@ -70,12 +70,12 @@ struct $Sampler : IOpaqueDescriptor {}
 //| Blue   | blue
 //| Alpha  | alpha
 
-//| $Sample   | $Detail                            | $detail
-//|           |                                    | that suits the pixel
-//| Bias      | float bias,                        | that suits the pixel, moved by `bias`
-//| Grad      | $Slope slopeX, $Slope slopeY,      | that suits these derivatives
-//| Level     | float level,                       | given
-//| LevelZero |                                    | 0
+//| $Sample   | $Detail                       | $detail
+//|           |                               | that suits the pixel
+//| Bias      | float bias,                   | that suits the pixel, moved by `bias`
+//| Grad      | $Slope slopeX, $Slope slopeY, | that suits these derivatives
+//| Level     | float level,                  | given
+//| LevelZero |                               | 0
 
 //| $Unclamped | $unclamped
 //|            | limited to the levels that exist
@@ -249,9 +249,9 @@ struct $Typed<T : ITexelElement, let format : int = 0> : IOpaqueDescriptor
     void GetDimensions(out uint count);
 }
 
-//| $Queue  | $queue   | $Method              | $method
-//| Append  | grows    | void Append(T value) | Adds an element at the end
-//| Consume | shrinks  | T Consume()          | Removes the last element and returns it
+//| $Queue  | $queue  | $Method              | $method
+//| Append  | grows   | void Append(T value) | Adds an element at the end
+//| Consume | shrinks | T Consume()          | Removes the last element and returns it
 
 /// A structured buffer that $queue by means of a hidden counter.
 [__unsupported("buffer counters")]
