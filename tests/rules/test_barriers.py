@@ -24,6 +24,8 @@ RACY_READ = f"let a = «missing-barrier: {READ}»;"
         "fill(tid, 0);\nwait();\nlet a = get(0);",
         f"other[tid] = halves[tid];\nlet a = {READ};",
         "fill(tid, 1);\nlet a = get(0);",
+        "for (uint k = 0; k < n; k++) { if (k == 0) fill(tid, 0); SYNC; let a = get(0); }",
+        "for (uint k = 0; k < n; k++) { if (k > 0) SYNC; fill(tid, 0); SYNC; let a = get(0); }",
         f"if (n > 0) {{ {FILL} }} else {{ let a = {READ}; }}",
         f"if (n > 0) {{ {FILL} return; }}\nlet a = {READ};",
         f"if (n > 0) {FILL}\nif (n > 0) SYNC;\nlet a = {READ};",

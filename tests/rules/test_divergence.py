@@ -132,6 +132,7 @@ def test_control_flow_that_leaves_lanes_out(body):
     [
         "if (lane == 0) counts[0] = 1;\nSTORE",
         "if (wave >= n) return;\nSTORE",
+        "let at = counts[tid];\nif (WaveActiveAllEqual(at)) MatC(1.0).Store<ROWS>(floats, at * 256, 16);",
         "STORE\nif (id.x >= n) return;\ncounts[id.x] = 1;",
         "for (uint i = tid; i < n; i += 128) { if (counts[i] == 0) break; }\nSTORE",
         "for (uint i = tid; i < 512; i += 128) { SYNC; STORE }",

@@ -1,9 +1,11 @@
 """The shape of a workgroup, which turns symbolic sites into concrete ones."""
 
+from collections.abc import Mapping
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
-from coopc.analysis.terms import GROUP_SIZE, WIDTH, Term, constant
+from coopc.analysis.terms import GROUP_SIZE, WIDTH, Substitution, Term, constant
 
 
 class Launch(NamedTuple):
@@ -17,5 +19,13 @@ class Launch(NamedTuple):
     def invocations(self) -> int:
         return prod(self.size)
 
-    def bindings(self) -> dict[Term, Term]:
-        return {WIDTH: constant(self.width), **dict(zip(GROUP_SIZE, map(constant, self.size), strict=True))}
+
+@lru_cache(maxsize=64)
+def bind_launch(launch: Launch) -> Mapping[Term, Term]:
+    return {WIDTH: constant(launch.width), **dict(zip(GROUP_SIZE, map(constant, launch.size), strict=True))}
+
+
+@lru_cache(maxsize=256)
+def value_in(launch: Launch, term: Term) -> int | None:
+    """Of a term that depends on nothing but the launch."""
+    return Substitution(bind_launch(launch))(term).value

@@ -86,6 +86,7 @@ def spec_constant_term(value: SpecConstant) -> Term:
     return constant(int(value))
 
 
+@lru_cache(maxsize=256)
 def components_per_lane(matrix: CoopMatrix) -> Term:
     """The most that `GetLength()` can be. A and B matrices may be repeated in every 16 lanes, and in every subgroup."""
     if is_placeholder(matrix.rows) or is_placeholder(matrix.columns):
@@ -167,7 +168,7 @@ def _wave(op: Op, operands: tuple[Term, ...]) -> Term:
         parts = (node("wave_read", op.type.element, (part, lane)) for part in members(operands[0], op.type))
         return node("construct", op.type, tuple(parts))
     if code in _VOTES or (code in _FOLDS and operands[1:] == (ZERO,)):
-        return node("wave", op.type, operands[:1])
+        return node("wave", op.type, operands[:1], code)
     if code == "wave_rotate" or operands[1:] == (ZERO,):
         return node(code, op.type, operands)
     return UNKNOWN if code == "wave_match" or operands[1] is ZERO else LANE_DATA

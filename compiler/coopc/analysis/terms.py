@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -65,6 +66,7 @@ def atom(code: str, type: Type = UINT32, payload: Hashable = None) -> Term:
     return term
 
 
+@lru_cache(maxsize=1024)
 def constant(value: int) -> Term:
     return node("constant", VOID, (), value)
 

@@ -55,6 +55,10 @@ class Witness:
         return _residue(term, *map(self.atoms.get, term.atoms))
 
 
+def _witness_for(term: Term, values: tuple[int | None, ...]) -> Witness:
+    return Witness({atom: value for atom, value in zip(term.atoms, values, strict=True) if value is not None})
+
+
 @lru_cache(maxsize=1 << 14)
 def _residue(term: Term, *values: int | None) -> Residue:
     """Keyed by the term's own atoms alone, so that witnesses, and one edit after another, share their work."""
@@ -63,7 +67,7 @@ def _residue(term: Term, *values: int | None) -> Residue:
         return Residue(term.payload)
     if not term.operands:
         return _ANY if not values or values[0] is None else Residue(values[0])
-    witness = Witness({atom: value for atom, value in zip(term.atoms, values, strict=True) if value is not None})
+    witness = _witness_for(term, values)
     if code == "sequence":
         round = witness.value(term.operands[0])
         return _ANY if round is None or round >= len(term.payload) else Residue(term.payload[round])
@@ -158,7 +162,7 @@ class Search:
         others = (guard.condition.atoms for guard in self._guards if guard is not loop)
         if loop.kind == "first" or not (round in self._subjects or any(round in atoms for atoms in others)):
             return [0]
-        last = _last_round(witness, loop.condition, round)
+        last = _last_round(loop.condition, round, *map(witness.atoms.get, loop.condition.atoms))
         if loop.kind == "last":
             return [last]
         return [0, 1] if last is None else [*range(min(last + 1, 2)), *([last] if last > 1 else [])]
@@ -183,7 +187,10 @@ class Search:
         return not self._is_strict or not shared or (guard.is_loop and THREAD not in shared)
 
 
-def _last_round(witness: Witness, condition: Term, round: Term) -> int | None:
+@lru_cache(maxsize=1024)
+def _last_round(condition: Term, round: Term, *values: int | None) -> int | None:
+    witness = _witness_for(condition, values)
+
     def runs(number: int) -> bool:
         return witness.given(round, number).value(condition) == 1
 

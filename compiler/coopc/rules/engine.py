@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from coopc.analysis.launch import Launch
+from coopc.analysis.launch import Launch, bind_launch
 from coopc.analysis.needs import leaf_types, typed_places
 from coopc.analysis.ordering import ordering
 from coopc.analysis.sites import Guard
@@ -181,7 +181,7 @@ def _chain(call: _Call, origins: dict[_Call, tuple[_Call, Span] | None]) -> Iter
 @query
 def _visit(db: IrDatabase, call: _Call, launch: Launch, groups: tuple[Group, ...]) -> _Visit:
     tables, scene, traced = _tables(groups), Scene(db, launch), trace(db, call.function)
-    bound = Substitution(launch.bindings() | bind_parameters(call.arguments))
+    bound = Substitution({**bind_launch(launch), **bind_parameters(call.arguments)})
     visit = _Visit([], [])
     for symbolic in traced.sites:
         op = symbolic.op

@@ -3,9 +3,10 @@
 import re
 
 from coopc.analysis.footprints import MATRIX_ACCESSES, Footprint, moved_type
+from coopc.analysis.launch import value_in
 from coopc.analysis.meanings import components_per_lane
 from coopc.analysis.sites import Site
-from coopc.analysis.terms import UNKNOWN, Substitution
+from coopc.analysis.terms import UNKNOWN
 from coopc.analysis.tracing import indexed_matrix
 from coopc.ir.nodes import Constant, Op, Value
 from coopc.ir.types import CoopMatrix, CoopVector, MatrixLayout, Scope
@@ -170,7 +171,7 @@ def _component_index(site: Site, scene: Scene) -> Finding | None:
     ```
     """
     op, index, matrix = site.op, site.operands[1], indexed_matrix(site.op)
-    length = Substitution(scene.launch.bindings())(components_per_lane(matrix)).value if matrix else None
+    length = value_in(scene.launch, components_per_lane(matrix)) if matrix else None
     if matrix is None or length is None:
         return None
     for witness in scene.witnesses(site.guards, index, is_strict=True):

@@ -138,6 +138,8 @@ def _non_uniform_operand(site: Site, scene: Scene) -> Finding | None:
             continue
         if scene.lanes.divergence(site.guards, scope) or not scene.lanes.active(site.guards):
             return None
+        if any(guard.condition.payload == "wave_all_equal" for guard in site.guards):
+            return None  # the kernel has checked for itself
         whole = scope.name.lower()
         note = Note(span, f"this {noun} must be the same across the {whole}")
         source = "`WaveGetWaveIndex()` or `SV_GroupID`" if scope is Scope.Subgroup else "`SV_GroupID`"
