@@ -4,7 +4,7 @@ import pytest
 
 from coopc import Options
 from support.checking import compile_source, open_source
-from support.modules import capabilities, instructions, kernel, lines_with
+from support.modules import capabilities, instructions, kernel, lines_with, validation_errors
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,10 @@ def test_a_block_may_hold_its_own_variables_and_branches():
         %done = OpLabel;
         result: $$uint = OpLoad %chosen
     };"""
-    assert lines_with(compile_source(kernel(body)).spirv, "OpStore %chosen")[0].endswith("Aligned 4")
+    workspace, path = open_source(kernel(body))
+    module = workspace.compile(path, Options(), debug_lines=True).spirv
+    assert not validation_errors(module)
+    assert lines_with(module, "OpStore %chosen")[0].endswith("Aligned 4")
 
 
 @pytest.mark.parametrize(

@@ -133,10 +133,10 @@ def test_the_first_of_a_tuple_may_be_its_narrowest():
     assert (tile_after(body) == TILE * 2).all()
 
 
-def test_a_matrix_larger_than_the_device_s_tile_is_reduced():
+def test_a_matrix_larger_than_the_device_s_tile_is_mapped():
     body = """let m = CoopMat<float, MemoryScope.Subgroup, 16, 16, CoopMatMatrixUse.MatrixAccumulator>(data[0]);
-    m.ReduceRow<16>(plus).Store<ROWS>(data, 0, 16);"""
-    declarations = MATRICES + "float plus(float a, float b) { return a + b; }"
+    m.MapElement(scaled).Store<ROWS>(data, 0, 16);"""
+    declarations = MATRICES + "float scaled(uint r, uint c, float x) { return 16 * x; }"
     assert (on_vulkan(declarations, body, 8, data=np.full(256, 2, np.float32))["data"] == 32).all()
 
 

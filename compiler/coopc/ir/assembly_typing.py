@@ -98,9 +98,9 @@ def _fault(line: AsmInstruction, types: list[Type | None]) -> str | None:
     name = line.opcode
     if name in ("OpLoad", "OpStore") and len(types) > 2 - (name == "OpStore"):
         pointer, value = (types[2], types[0]) if name == "OpLoad" else types[:2]
-        if pointer and not isinstance(pointer, Pointer):
-            return f"`{name}` needs a pointer, such as `&name`, not a `{pointer}`"
-        if pointer and value and not _is_same(pointer.pointee, value) and pointer.pointee is not BOOL:
+        if not isinstance(pointer, Pointer):
+            return f"`{name}` needs a pointer, such as `&name`, not a `{pointer}`" if pointer else None
+        if value and not _is_same(pointer.pointee, value) and pointer.pointee is not BOOL:
             return f"`{name}` moves a `{value}` here, but the pointer leads to a `{pointer.pointee}`"
         return None
     result, operands = types[0] if types else None, types[2:]

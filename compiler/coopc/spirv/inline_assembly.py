@@ -36,14 +36,15 @@ class _Block:
         for line, slots in lines:
             if _is_declaration(line, slots):
                 self._declare(line, slots)
-        # What takes instructions to compute must not come between, say, a merge and its branch.
+        # Nothing may come between a merge and its branch: neither the computing of an operand nor a source line.
         for line, _ in lines:
             for operand in line.operands:
                 if operand.kind in ("value", "builtin"):
                     self._id(operand)
         for line, slots in lines:
             if not _is_declaration(line, slots):
-                writer.at(line.span)
+                if line.opcode not in _TERMINATORS:
+                    writer.at(line.span)
                 self._place(line, slots)
         if not writer.is_open:
             writer.label(self._builder.new_id())

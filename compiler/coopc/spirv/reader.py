@@ -92,7 +92,7 @@ class _Reader:
 
     def _reached(self, root: int) -> list[Located]:
         functions = self._contents.functions
-        reached, code = [root], []
+        reached, seen, code = [root], {root}, []
         for function in reached:
             if function not in functions:
                 raise InvalidModule(f"it lacks the function %{function}, so it may be cut short")
@@ -106,7 +106,8 @@ class _Reader:
                         if "Cooperative" in instruction.name
                         else []
                     )
-                reached += [callee for callee in dict.fromkeys(callees) if callee not in reached]
+                reached += [callee for callee in dict.fromkeys(callees) if callee not in seen]
+                seen.update(callees)
         return code
 
     def _ids(self, instruction: Instruction) -> Iterator[int]:
