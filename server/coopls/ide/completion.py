@@ -73,7 +73,7 @@ def complete(db: SourceDatabase, path: str, offset: int, options: Options, *, is
         return Completions(offset - len(quoted[2]), _distinct(_paths(path, quoted[1], options, is_module=False)))
     if re.search(r'\[\s*shader\s*\(\s*"\w*$', line):
         return Completions(start, [Candidate(stage, "value") for stage in sorted(_STAGES)])
-    if is_in_comment_or_string(source, offset) or source.text[start:offset][:1].isdigit():
+    if is_in_comment_or_string(source, offset) or re.search(r"(?<![\w.])\d[\w.]*$", line):
         return Completions(start, [])
     return Completions(start, _distinct(_in_code(db, source, start, options, is_invoked)))
 
@@ -181,7 +181,7 @@ def _in_namespace(cursor: Cursor, namespace: Namespace) -> Iterator[Candidate]:
     own = set(index.NAMES(db, namespace))
     for name in index.names_in(db, namespace):
         if name in own or (name not in built_ins and name.isidentifier() and not name.startswith("__")):
-            meaning = scopes.in_namespace(db, index.file_of(cursor.context.owner), namespace, name)
+            meaning = scopes.in_namespace(db, cursor.context.owner.file, namespace, name)
             yield from _candidates(cursor, name, meaning)
     yield from built_ins.values()
 

@@ -43,7 +43,7 @@ class Cursor:
         self.db = db
         self.texts: list[str] = []
         self.function: DeclId | None = None
-        self._scope = db.root
+        self._scope, self._last_token = db.root, 0
         source = db.files.read(path)
         end = 0
         for decl, token in db.declarations_at(path, max(offset - 1, 0))[:1]:
@@ -65,10 +65,11 @@ class Cursor:
         while count and tokens[count - 1].first_written.start >= offset:
             count -= 1
         self.texts = [each.text for each in tokens[:count]]
-        is_past = not count or (count == len(tokens) and self.texts[-1] in (";", "}"))
+        is_closed = self.texts.count("{") <= self.texts.count("}")
+        is_past = not count or (count == len(tokens) and is_closed and self.texts[-1] in (";", "}"))
         self._scope = decl.parent if is_past else decl
         if not is_past and isinstance(index.syntax(db, decl), ast.FuncDecl):
-            self.function = decl
+            self.function, self._last_token = decl, len(tokens) - 1
         return min(spelling(tokens[count - 1].last_written).end, offset) if count else offset
 
     @cached_property
@@ -79,7 +80,8 @@ class Cursor:
             return cx
 
         def is_open(scope_end: int) -> bool:
-            return position < scope_end or self.texts[min(scope_end, position)] not in (";", "}")
+            # A scope that is not closed yet ends with the last token so far.
+            return position < scope_end or scope_end >= self._last_token or self.texts[scope_end] not in (";", "}")
 
         # Checking marks the locals that it uses, and these belong to the database.
         body = statements.checked_body(db, self.function)

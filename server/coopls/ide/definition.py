@@ -21,7 +21,7 @@ class _Import(NamedTuple):
 def _imports(db: SourceDatabase, path: str, offset: int) -> Iterator[_Import]:
     for decl, _ in db.declarations_at(path, offset):
         if isinstance(node := index.syntax(db, decl), ast.ModuleDecl):
-            file = index.file_of(decl)
+            file = decl.file
             links = [item.decl for item in db.unit(file.name).items if isinstance(item.decl, ast.ModuleDecl)]
             if node in links:
                 yield _Import(DeclId(file, f"import {links.index(node)}"), node)
@@ -54,7 +54,7 @@ def redeclarations(db: SourceDatabase, decl: DeclId) -> list[DeclId]:
         is_linked = any(index.attribute(node, "extern") for node in nodes)
         if kind != "function":
             return is_linked
-        is_linked = is_linked or index.file_of(other) is index.file_of(decl)
+        is_linked = is_linked or other.file is decl.file
         return is_linked and kind_of(db, other) == kind and parameter_types(other) == parameter_types(decl)
 
     if index.is_library(decl):

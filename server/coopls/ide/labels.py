@@ -41,7 +41,7 @@ def documentation(db: SourceDatabase, decl: DeclId) -> str:
         return ""
     if index.is_library(decl):
         return library.documentation(item)
-    comment = db.unit(index.file_of(decl).name).doc_comment(item)
+    comment = db.unit(decl.file.name).doc_comment(item)
     return markdown.prose(re.sub(r"\n(?=[@\\]\w|[-*] )", "\n\n", comment))
 
 
@@ -143,6 +143,8 @@ def _member_label(db: SourceDatabase, member: Member, type: Type) -> str:
     if kind == "alias":
         target = substitution.substitute(db, env, declarations.extension_target(db, decl), member.bindings)
         return f"typealias {name} = {display.describe(db, target)}"
+    if type is builtins.VOID or type in builtins.SCALAR_NAMES:
+        return name
     if isinstance(type, Named) and type.args and type.is_closed:
         name = display.describe(db, type)
     bases = [] if index.is_library(decl) else [display.describe(db, base) for base in declarations.bases(db, decl)]

@@ -11,6 +11,7 @@ from coopc.semantics.types import NOT_A_VALUE, Member, Named, Param, Type
 from coopc.semantics.validation import findings_of
 from coopc.source.spans import DeclId, Location, Span
 from coopc.syntax import ast
+from coopc.syntax.items import Item
 from coopc.syntax.tokens import Token
 from coopc.syntax.unit import MacroDefinition, MacroUse, Unit
 from coopc.syntax.walk import walk
@@ -175,6 +176,18 @@ def all_declarations(db: Database, container: DeclId) -> Iterator[DeclId]:
         yield from all_declarations(db, child)
 
 
+def declarations_in(db: SourceDatabase, within: Location) -> Iterator[tuple[DeclId, Item]]:
+    """Those of the root's unit that may have a token there."""
+    for decl in all_declarations(db, db.root):
+        item = db.item(decl)
+        assert item is not None
+        first, last = item.tokens[0].first_written, item.tokens[-1].last_written
+        starts_later = first.chunk.path == within.path and first.start > within.end
+        ends_earlier = last.chunk.path == within.path and last.start + len(last.text) < within.start
+        if within.path in (first.chunk.path, last.chunk.path) and not starts_later and not ends_earlier:
+            yield decl, item
+
+
 def units(db: SourceDatabase) -> list[Unit]:
     return [db.unit(file.name) for file in index.FILES(db)]
 
@@ -190,7 +203,7 @@ def spelled_at(db: SourceDatabase, owner: DeclId, token: int) -> Location:
     item = db.item(owner)
     if item is None or index.is_library(owner):
         return db.locate(Span(owner, token, token))
-    return db.unit(index.file_of(owner).name).spelling(item.tokens[min(token, len(item.tokens) - 1)])
+    return db.unit(owner.file.name).spelling(item.tokens[min(token, len(item.tokens) - 1)])
 
 
 def name_place(db: SourceDatabase, decl: DeclId) -> Location:

@@ -59,6 +59,10 @@ def _place(block: Global) -> str:
     return "push constants" if block.binding is None else f"binding {block.binding}, set {block.descriptor_set}"
 
 
+def _holder(block: Global) -> str:
+    return f"`{block.name}`, {_place(block)}"
+
+
 def _bindings(blocks: list[Global]) -> Iterator[str]:
     for block in blocks:
         text, contents, rule = _place(block).capitalize(), block.type.pointee, block.type.layout
@@ -83,7 +87,7 @@ def _in_block(block: Global, name: str) -> Iterator[str]:
         for position, field in enumerate(struct.fields):
             if field.name == name:
                 offset, size = _extent(struct, position, rule)
-                yield f"Offset {offset}, {_bytes(size)}, in `{block.name}` ({_place(block)}; {rule.rule})."
+                yield f"Offset {offset}, {_bytes(size)} ({rule.rule}: {_holder(block)})."
 
 
 def _global(db: CompilerDatabase, decl: DeclId, type: Type) -> Iterator[str]:
@@ -123,8 +127,8 @@ def _layouts(db: CompilerDatabase, struct: ir.Struct) -> dict[ir.Layout, str]:
     holders: dict[ir.Layout, list[str]] = {}
     for block in dict.fromkeys(blocks):
         if block.type.layout and _holds(block.type.pointee, struct):
-            holders.setdefault(block.type.layout, []).append(f"`{block.name}` ({_place(block)})")
-    titles = {rule: f"{rule.rule}, as in {', '.join(names)}" for rule, names in holders.items()}
+            holders.setdefault(block.type.layout, []).append(_holder(block))
+    titles = {rule: f"{rule.rule}: {'; '.join(names)}" for rule, names in holders.items()}
     return titles or {rule: rule.rule for rule in _RULES}
 
 
@@ -139,7 +143,7 @@ def _field(db: CompilerDatabase, member: Member) -> Iterator[str]:
             titles.setdefault(_extent(struct, position, rule), []).append(title)
         for (offset, size), names in titles.items():
             if size or builtins.UNSIZED in declarations.variable_type(db, member.decl).parts():
-                yield f"Offset {offset}, {_bytes(size)}, in {' and '.join(names)}."
+                yield f"Offset {offset}, {_bytes(size)} ({'; '.join(names)})."
 
 
 def _struct(db: CompilerDatabase, type: Type) -> Iterator[str]:
@@ -151,4 +155,4 @@ def _struct(db: CompilerDatabase, type: Type) -> Iterator[str]:
             for position, field in enumerate(struct.fields[:_MOST_FIELDS])
         ]
         rows.append(["Size", *(_bytes(extent.size) for extent in extents.values())])
-        yield markdown.table(["Offset in", *extents], rows)
+        yield markdown.table(["Offsets", *extents], rows)

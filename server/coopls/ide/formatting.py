@@ -1,0 +1,134 @@
+"""Formatting through clang-format.
+
+clang-format does not know Slang, so it is trusted only with the space between tokens and comments. Any other change
+that it proposes is dropped.
+"""
+
+import re
+import subprocess
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import clang_format
+
+from coopc.source.files import SourceFile
+from coopc.source.spans import Location
+from coopc.syntax.lexer import Chunk, LexedFile, spelling
+from coopls.ide.text import COMMENT_OR_STRING
+
+_SECONDS_ALLOWED = 20
+_STYLE_FILES = (".clang-format", "_clang-format")
+_COMMENT = re.compile(COMMENT_OR_STRING)
+_KEEP_NEXT = ("spirv_asm", "operator")
+_READ_BY_TOOLS = ("//@", "//TEST")
+
+
+class CannotFormat(Exception):
+    """Its text is for the user."""
+
+
+class Indentation(NamedTuple):
+    width: int
+    uses_tabs: bool
+
+
+class Replacement(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class _Atom(NamedTuple):
+    """Text that must stay as it is. Where `is_anchored`, so must the space before it."""
+
+    start: int
+    end: int
+    is_anchored: bool = False
+
+
+def format_source(source: SourceFile, indentation: Indentation, within: Location | None = None) -> list[Replacement]:
+    """`indentation` serves if no `.clang-format` does."""
+    lines = [f"--lines={source.position(within.start)[0] + 1}:{source.position(within.end)[0] + 1}"] if within else []
+    text, atoms = source.text, sorted(_atoms(source))
+    ends = [atom.end for atom in atoms]
+
+    def is_safe(change: Replacement) -> bool:
+        following = bisect_right(ends, change.start)
+        before = atoms[following - 1] if following else _Atom(0, 0)
+        after = atoms[following] if following < len(atoms) else _Atom(len(text), len(text))
+        if change.end > after.start or change.text.strip() or text[change.start : change.end].strip():
+            return False
+        gap = text[before.end : change.start] + change.text + text[change.end : after.start]
+        left, right = text[before.start : before.end], text[after.start : after.end]
+        if after.is_anchored or (left.startswith(("//", "#")) and right and "\n" not in gap):
+            return False
+        if not gap and (right == ":" or "->" in (left, right)):
+            return False  # it takes a semantic for a label, and a result type for a member
+        return bool(gap) or Chunk("", 0, left + right).texts == Chunk("", 0, f"{left} {right}").texts
+
+    proposed = _proposals(source, _style(source, indentation), lines)
+    return [change for change in proposed if text[change.start : change.end] != change.text and is_safe(change)]
+
+
+def _atoms(source: SourceFile) -> Iterator[_Atom]:
+    """Directives, tokens and comments. The layout of a `spirv_asm` block stays as its author made it."""
+    lexed = LexedFile(source.path)
+    lexed.update(source)
+    atoms, assembly_depth, previous = [], 0, ""
+    for chunk in lexed.chunks:
+        if chunk.is_directive and chunk.tokens:
+            atoms.append(_Atom(chunk.tokens[0].start, spelling(chunk.tokens[-1]).end))
+            continue
+        for token in chunk.tokens:
+            atoms.append(_Atom(*spelling(token)[1:], is_anchored=assembly_depth > 0 or previous in _KEEP_NEXT))
+            if assembly_depth or previous == "spirv_asm":
+                assembly_depth += (token.text == "{") - (token.text == "}")
+            previous = token.text
+    yield from atoms
+    for before, after in pairwise((_Atom(0, 0), *atoms, _Atom(len(source.text), 0))):
+        for comment in _COMMENT.finditer(source.text, before.end, after.start):
+            yield _Atom(*comment.span(), is_anchored=after.is_anchored or comment[0].startswith(_READ_BY_TOOLS))
+
+
+def _style(source: SourceFile, indentation: Indentation) -> str:
+    """C# is the language nearest to Slang, but a `.clang-format` that has only a section for C++ is honoured too."""
+    if not any((folder / name).is_file() for folder in Path(source.path).parents for name in _STYLE_FILES):
+        width, tabs = indentation.width, "ForIndentation" if indentation.uses_tabs else "Never"
+        return f"{{BasedOnStyle: Microsoft, IndentWidth: {width}, TabWidth: {width}, UseTab: {tabs}}}"
+    try:
+        return _run([f"--assume-filename={source.path}.cs", "--dump-config"])
+    except CannotFormat:
+        for_cpp = _run([f"--assume-filename={source.path}.cpp", "--dump-config"])
+        return re.sub(r"(?m)^Language:.*", "Language: CSharp", for_cpp)
+
+
+def _proposals(source: SourceFile, style: str, arguments: list[str]) -> Iterator[Replacement]:
+    """clang-format counts in bytes."""
+    data = source.text.encode(errors="replace")
+    with TemporaryDirectory() as folder:
+        Path(folder, _STYLE_FILES[0]).write_text(style, encoding="utf-8")
+        report = _run([f"--assume-filename={Path(folder, 'shader.cs')}", "--output-replacements-xml", *arguments], data)
+    byte, offset = 0, 0
+    for element in ElementTree.fromstring(report).iter("replacement") if report else ():
+        start, length = int(element.attrib["offset"]), int(element.attrib["length"])
+        offset += len(data[byte:start].decode(errors="ignore"))
+        byte = start
+        yield Replacement(
+            offset, offset + len(data[start : start + length].decode(errors="ignore")), element.text or ""
+        )
+
+
+def _run(arguments: list[str], data: bytes = b"") -> str:
+    command = [clang_format.get_executable("clang-format"), *arguments]
+    try:
+        done = subprocess.run(command, input=data, capture_output=True, timeout=_SECONDS_ALLOWED)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise CannotFormat(f"clang-format did not finish: {error}") from None
+    if done.returncode:
+        raise CannotFormat(f"clang-format failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout.decode(errors="replace")

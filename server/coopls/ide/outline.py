@@ -1,0 +1,98 @@
+"""Document and workspace symbols. They need the syntax alone."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from coopc import library
+from coopc.source.files import Files, SourceFile
+from coopc.source.spans import Location
+from coopc.syntax import ast
+from coopc.syntax.items import Item
+from coopc.syntax.unit import Unit
+from coopls.ide.occurrences import Kind, kind_of_syntax
+
+_MOST_MATCHES = 500
+
+
+class Symbol(NamedTuple):
+    """`extent` is the whole declaration, and holds `place`, which is its name."""
+
+    name: str
+    kind: Kind
+    detail: str
+    place: Location
+    extent: Location
+    children: tuple["Symbol", ...] = ()
+
+
+def document_symbols(unit: Unit, source: SourceFile) -> list[Symbol]:
+    macros = [
+        Symbol(name, "macro", "", place, place)
+        for name, place, _ in unit.macro_definitions
+        if place and place.path == source.path
+    ]
+    return sorted([*macros, *_symbols(unit, source, unit.items, is_member=False)], key=lambda symbol: symbol.place)
+
+
+def _symbols(unit: Unit, source: SourceFile, items: Sequence[Item], *, is_member: bool) -> Iterator[Symbol]:
+    for item in items:
+        node = item.decl
+        if isinstance(node, ast.UsingDecl | ast.ModuleDecl | ast.AssertDecl) or not node.name.text:
+            continue
+        place = unit.locate(item.tokens, node.name.first, node.name.last)
+        whole = unit.locate(item.tokens, node.first, max(node.last, item.body.last if item.body else 0))
+        holds_members = isinstance(node, ast.TypeDecl | ast.ExtensionDecl)
+        children = tuple(_symbols(unit, source, item.members, is_member=holds_members))
+        if place.path != source.path or whole.path != source.path:
+            yield from children
+            continue
+        parts = [place, whole, *(child.extent for child in children)]
+        extent = Location(source.path, min(part.start for part in parts), max(part.end for part in parts))
+        name, detail = _caption(unit, source, item)
+        yield Symbol(name, kind_of_syntax(node, is_member), detail, place, extent, children)
+
+
+def _caption(unit: Unit, source: SourceFile, item: Item) -> tuple[str, str]:
+    def written(part: ast.Node | None) -> str:
+        place = unit.locate(item.tokens, part.first, part.last) if part else None
+        return " ".join(source.text[place.start : place.end].split()) if place and place.path == source.path else ""
+
+    node = item.decl
+    name = node.name.text
+    if isinstance(node, ast.ExtensionDecl):
+        return f"extension {written(node.target)}", ", ".join(map(written, node.bases))
+    if isinstance(node, ast.TypeDecl):
+        return name if name.isidentifier() else f"unnamed {node.kind}", ", ".join(map(written, node.bases))
+    if isinstance(node, ast.FuncDecl) and node.kind not in ("property", "accessor"):
+        return name, f"{written(node.result)} ({', '.join(map(written, node.parameters))})".lstrip()
+    type = getattr(node, "type", None) or getattr(node, "result", None)
+    dimensions = ""
+    while isinstance(type, ast.Index):  # the name may stand between the element and the sizes
+        type, dimensions = type.base, f"{dimensions}[{', '.join(map(written, type.arguments))}]"
+    return name, written(type) + dimensions
+
+
+_symbols_by_source: WeakKeyDictionary[SourceFile, list[tuple[Symbol, str]]] = WeakKeyDictionary()
+
+
+def workspace_symbols(files: Files, sources: Iterable[SourceFile], query: str) -> list[tuple[Symbol, str]]:
+    """Those whose names hold the query's letters in order, best first, each with the name of its container."""
+    letters = "".join(f"[^{re.escape(letter)}]*+{re.escape(letter)}" for letter in "".join(query.lower().split()))
+    pattern = re.compile(letters)
+    found = []
+    for source in sources:
+        if source not in _symbols_by_source:
+            unit = Unit(files, source.path, (), ())
+            unit.update(library.generic_names())
+            _symbols_by_source[source] = list(flattened(document_symbols(unit, source), ""))
+        found += [entry for entry in _symbols_by_source[source] if pattern.match(entry[0].name.lower())]
+    found.sort(key=lambda entry: (query.lower() not in entry[0].name.lower(), len(entry[0].name)))
+    return found[:_MOST_MATCHES]
+
+
+def flattened(symbols: Iterable[Symbol], container: str) -> Iterator[tuple[Symbol, str]]:
+    for symbol in symbols:
+        yield symbol, container
+        yield from flattened(symbol.children, f"{container}.{symbol.name}".lstrip("."))

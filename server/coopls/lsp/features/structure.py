@@ -1,0 +1,77 @@
+"""Document symbols, workspace symbols and folding."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+
+from coopc.queries import Cancelled
+from coopc.source.files import SourceFile
+from coopls.lsp.documents import Document
+from coopls.lsp.session import Session
+
+if TYPE_CHECKING:
+    from coopls.ide.outline import Symbol
+
+_Kind = types.SymbolKind
+_KINDS = {
+    "namespace": _Kind.Namespace,
+    "struct": _Kind.Struct,
+    "interface": _Kind.Interface,
+    "enum": _Kind.Enum,
+    "type": _Kind.Class,
+    "case": _Kind.EnumMember,
+    "function": _Kind.Function,
+    "method": _Kind.Method,
+    "constructor": _Kind.Constructor,
+    "property": _Kind.Property,
+    "field": _Kind.Field,
+    "variable": _Kind.Variable,
+    "constant": _Kind.Constant,
+    "macro": _Kind.Constant,
+}
+
+
+def register(server: Session) -> None:
+    positions = server.positions
+
+    def nested(symbol: "Symbol") -> types.DocumentSymbol:
+        extent, place = positions.range(symbol.extent), positions.range(symbol.place)
+        children = [*map(nested, symbol.children)]
+        return types.DocumentSymbol(symbol.name, _KINDS[symbol.kind], extent, place, symbol.detail, children=children)
+
+    def flat(symbol: "Symbol", container: str) -> types.SymbolInformation:
+        location = positions.location(symbol.place)
+        return types.SymbolInformation(location, symbol.name, _KINDS[symbol.kind], container_name=container or None)
+
+    @server.document_request(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
+    def document_symbols(
+        document: Document, params: types.DocumentSymbolParams
+    ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+        from coopls.ide.outline import document_symbols, flattened
+
+        symbols = document_symbols(document.db.unit(document.path), document.source)
+        if server.supports("text_document.document_symbol.hierarchical_document_symbol_support"):
+            return [*map(nested, symbols)]
+        return [flat(*entry) for entry in flattened(symbols, "")]
+
+    def until_cancelled(sources: list[SourceFile]) -> Iterator[SourceFile]:
+        for source in sources:
+            if server.scheduler.is_cancelled():
+                raise Cancelled
+            yield source
+
+    @server.request(types.WORKSPACE_SYMBOL)
+    def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+        from coopls.ide.outline import workspace_symbols
+        from coopls.ide.project import shader_files
+
+        files = server.compiler.files
+        sources = until_cancelled(shader_files(files, server.folders()))
+        return [flat(*entry) for entry in workspace_symbols(files, sources, params.query)]
+
+    @server.document_request(types.TEXT_DOCUMENT_FOLDING_RANGE)
+    def folding(document: Document, params: types.FoldingRangeParams) -> list[types.FoldingRange]:
+        from coopls.ide.folding import folds
+
+        return [types.FoldingRange(first, last, kind=kind) for first, last, kind in folds(document.source)]

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import pytest
+
+from coopc.source.files import SourceFile
+from coopc.source.spans import Location
+from coopc.syntax.lexer import Chunk
+from coopls.ide.formatting import CannotFormat, Indentation, format_source
+from ide.marked import replaced
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").rglob("*.slang"))
+
+
+@pytest.fixture
+def formatted(tmp_path):
+    def format(text, style=None, indentation=(4, False), within=None):
+        if style:
+            (tmp_path / ".clang-format").write_text(style)
+        source = SourceFile(str(tmp_path / "sub" / "main.slang"), text)
+        place = within and Location(source.path, text.index(within), text.index(within) + len(within))
+        return replaced(text, format_source(source, Indentation(*indentation), place))
+
+    return format
+
+
+def test_attributes_generics_and_semantics(formatted):
+    text = "[numthreads(1,1,1)] void main(uint3 id : SV_GroupID){let a=f<vector<int,2>>(1.0h);}\n"
+    expected = "[numthreads(1, 1, 1)]\nvoid main(uint3 id : SV_GroupID)\n{\n    let a = f<vector<int, 2>>(1.0h);\n}\n"
+    assert formatted(text) == expected
+
+
+def test_settings_directives_and_assembly_stay_as_they_are(formatted):
+    settings = f"//@ targets = [{', '.join(['1'] * 80)}]\n#define  X(a)  a+ \\\n 1\n"
+    assembly = "spirv_asm {  result:$$int = OpIAdd $x $y;\n }"
+    found = formatted(f"{settings}int f(){{\n//@ a = 1\nreturn {assembly};}}\n")
+    assert found == f"{settings}int f()\n{{\n//@ a = 1\n    return {assembly};\n}}\n"
+
+
+def test_the_editors_indentation_serves_without_a_style_file(formatted):
+    assert formatted("void f(){int a;}\n", indentation=(4, True)) == "void f()\n{\n\tint a;\n}\n"
+
+
+@pytest.mark.parametrize("language", ["", "Language: Cpp\n", "Language: CSharp\n"])
+def test_the_nearest_style_file_is_honoured(formatted, language):
+    style = f"{language}BasedOnStyle: LLVM\nIndentWidth: 3\nInsertBraces: true\n"
+    assert formatted("void f(){if(a)b();c();}\n", style) == "void f() {\n   if (a)\n      b();\n   c();\n}\n"
+
+
+def test_a_style_file_may_forbid_formatting(formatted):
+    assert formatted("int  a;\n", "DisableFormat: true\n") == "int  a;\n"
+
+
+def test_a_wrong_style_file_is_named(formatted):
+    with pytest.raises(CannotFormat, match=r"(?s)\.clang-format.*Indent"):
+        formatted("int a;\n", "Indent: 3\n")
+
+
+def test_a_range(formatted):
+    assert formatted("int  a;\nint  b;\nint  c;\n", within="b;") == "int  a;\nint b;\nint  c;\n"
+
+
+def test_line_ends_and_wide_characters(formatted):
+    start = "\ufeff// \N{GRINNING FACE}\u00e9\r\n"
+    assert formatted(start + "void f(){int a;}") == start + "void f()\r\n{\r\n    int a;\r\n}"
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_tokens_never_change(formatted, path):
+    text = path.read_text(encoding="utf-8")
+    assert Chunk("", 0, formatted(text, "BasedOnStyle: Google\nColumnLimit: 40\n")).texts == Chunk("", 0, text).texts

@@ -1,0 +1,68 @@
+"""Half-typed and damaged shaders go through every feature."""
+
+import random
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from coopc.source.spans import Location
+from coopls.ide import completion, definition, folding, highlighting, hints, hover, outline, rename, signatures
+from coopls.ide.kernel_names import kernel_names
+from coopls.ide.references import reference_at, references
+from ide.marked import Marked
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").rglob("*.slang"))
+VERSIONS_PER_EXAMPLE = 200 // len(EXAMPLES)
+
+
+def ask_everything(marked, text, offsets):
+    workspace, path, options = marked.workspace, marked.path, marked.options
+    workspace.files.open(path, text)
+    db, source, whole = workspace.database(path, options), workspace.files.read(path), Location(path, 0, len(text))
+    places = [each.extent for each in outline.document_symbols(db.unit(path), source)]
+    places += [Location(path, each.start, each.start + len(each.text)) for each in highlighting.styled_names(db, whole)]
+    places += [Location(path, each.offset, each.offset) for each in hints.inlay_hints(db, whole)]
+    assert all(fold.last < len(source.line_starts) for fold in folding.folds(source))
+    kernel_names(db)
+    for offset in offsets:
+        at = (db, path, offset)
+        start, candidates = completion.complete(*at, options)
+        places.append(Location(path, start, offset))
+        for candidate in candidates[:3]:
+            if candidate.declaration:
+                completion.describe(db, candidate.declaration)
+        signatures.signature_help(*at)
+        places += definition.definition(*at) + definition.type_definition(*at)
+        if found := hover.hover(*at, options, str):
+            places.append(found.place)
+        if reference := reference_at(*at):
+            places += [each.place for each in references(reference, [db])]
+        with suppress(rename.CannotRename):
+            rename.renamable_at(*at)
+    for place in places:
+        assert 0 <= place.start <= place.end <= len(workspace.files.read(place.path).text)
+
+
+def prefixes(text, count):
+    for end in sorted(random.Random(1).sample(range(len(text) + 1), min(count, len(text)))):
+        yield text[:end], [end]
+
+
+def mutations(text, count):
+    choices = random.Random(2)
+    tokens = list(re.finditer(r"\w+|\S", re.sub("//.*", lambda comment: " " * len(comment[0]), text)))
+    for _ in range(count):
+        start, end = choices.choice(tokens).span()
+        other = choices.choice(tokens)[0]
+        new = choices.choice(["", other, f"{text[start:end]} {other}", choices.choice(".,<>({[]});#:")])
+        yield text[:start] + new + text[end:], [start, start + len(new), min(choices.choice(tokens).start(), start)]
+
+
+@pytest.mark.parametrize("versions", [prefixes, mutations])
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_every_answer_lies_in_a_file(path, versions):
+    marked = Marked("", path=str(path))
+    for text, offsets in versions(path.read_text(encoding="utf-8"), VERSIONS_PER_EXAMPLE):
+        ask_everything(marked, text, offsets)
