@@ -98,3 +98,9 @@ def test_wrong_usage_names_its_cause(coopls, write, arguments, message):
     for name, contents in {"a.slang": CONSTANT, "empty/notes.txt": "", "broken.json": "{", "text.spv": GOOD}.items():
         write(name, contents)
     assert message in coopls("check", *arguments, status=2).stderr
+
+
+def test_coopls_toml_is_checked_as_settings_alone(coopls, write):
+    coopls("check", write("coopls.toml", 'targets = ["optix"]\n[run]\ngroups = 2\n'))
+    (found,) = diagnostics(coopls, write("coopls.toml", 'targets = ["glide"]\n'))
+    assert found["code"] == "invalid-setting"

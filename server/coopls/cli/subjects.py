@@ -81,7 +81,8 @@ class Shader:
         self.options = settings.options
 
     def check(self) -> list[Report]:
-        return self._with_settings(self._workspace.check(self._path, self.options))
+        is_config = self._path == self._settings.config_path
+        return self._with_settings([] if is_config else self._workspace.check(self._path, self.options))
 
     def compile(self, *, debug_lines: bool = False) -> Compilation:
         compilation = self._workspace.compile(self._path, self.options, debug_lines=debug_lines)
