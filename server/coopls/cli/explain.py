@@ -8,7 +8,10 @@ from coopc.source.catalogue import CATALOGUE
 
 from coopc.rules import catalogue, explain
 from coopls.cli.common import BadInput, table
-from coopls.run.reference.codes import EXPLANATIONS
+from coopls.run.reference import codes
+from coopls.settings import validation
+
+_SERVER_CODES = codes.EXPLANATIONS | validation.EXPLANATIONS
 
 
 @click.command("explain")
@@ -18,7 +21,7 @@ def command(code: str | None) -> None:
     if code is None:
         click.echo(table(sorted(_summaries().items()), ""))
         return
-    page = f"# {code}\n\n{EXPLANATIONS[code]}\n" if code in EXPLANATIONS else explain(code)
+    page = f"# {code}\n\n{_SERVER_CODES[code]}\n" if code in _SERVER_CODES else explain(code)
     if page is None:
         close = " or ".join(f"`{name}`" for name in get_close_matches(code, _summaries()))
         raise BadInput(
@@ -34,6 +37,6 @@ def command(code: str | None) -> None:
 
 
 def _summaries() -> dict[str, str]:
-    texts = {code: " ".join(text.split()) for code, text in (CATALOGUE | EXPLANATIONS).items()}
+    texts = {code: " ".join(text.split()) for code, text in (CATALOGUE | _SERVER_CODES).items()}
     first_sentences = {code: text.partition(". ")[0].removesuffix(".") for code, text in texts.items()}
     return first_sentences | {code: rule.title for code, rule in catalogue().items()}

@@ -15,6 +15,19 @@ from coopls.settings.schema import ALTERNATIVES, ROOT, SYNONYMS, Kind, Setting
 
 INVALID_SETTING = "invalid-setting"
 UNKNOWN_SETTING = "unknown-setting"
+SETTINGS_SYNTAX = "settings-syntax"
+
+EXPLANATIONS = {
+    INVALID_SETTING: (
+        "A setting has a value that it cannot take. The value may be of the wrong kind, or name a device, variant, "
+        "buffer or file that does not exist."
+    ),
+    UNKNOWN_SETTING: "A key in coopls.toml or in a `//@` comment is not a setting. Check its spelling and its table.",
+    SETTINGS_SYNTAX: (
+        "coopls.toml, or a file's `//@` comments, cannot be read as TOML. Those comments are taken together as one "
+        "document, so write an ordinary remark with `//` alone."
+    ),
+}
 
 _KIND_NAMES: dict[Kind, str] = {
     "table": "a table",
@@ -65,7 +78,7 @@ def validate(document: Document) -> tuple[dict[str, Any], list[Diagnostic]]:
     table, syntax, faults = _validate(document.text)
     if syntax:
         # Without the broken statement, perhaps a header, the rest may look wrong when it is not.
-        return table, [Diagnostic("settings-syntax", syntax.message, document.location(syntax.start, syntax.end))]
+        return table, [Diagnostic(SETTINGS_SYNTAX, syntax.message, document.location(syntax.start, syntax.end))]
     return table, [_diagnostic(document, fault) for fault in faults]
 
 
