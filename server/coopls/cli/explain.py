@@ -4,9 +4,9 @@ import sys
 from difflib import get_close_matches
 
 import click
-from coopc.source.catalogue import CATALOGUE
 
 from coopc.rules import catalogue, explain
+from coopc.source.catalogue import CATALOGUE
 from coopls.cli.common import BadInput, table
 from coopls.run.reference import codes
 from coopls.settings import validation
