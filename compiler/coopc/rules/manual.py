@@ -22,7 +22,7 @@ and name the calls that led to a fault. `coopls explain CODE` prints one rule's 
 | information | A requirement, or something that a device's profile does not know |
 
 The `[rules]` table of the [settings](settings.md) changes a rule's level or turns it off, and a comment silences it on
-one line:
+one line. Neither can lift an error that would leave the SPIR-V invalid.
 
 ```slang
 let a = MatA.Load<CoopMatMatrixLayout.RowMajor>(halves, 0, 8); // coopls: ignore stride-too-small
