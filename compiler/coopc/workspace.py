@@ -10,7 +10,7 @@ from coopc.devices.profile import DeviceProfile
 from coopc.ir.call_graph import link
 from coopc.ir.database import CompilerDatabase, entry_kernels, kernels, lowering_diagnostics
 from coopc.ir.nodes import Kernel, Program, operations
-from coopc.rules import check_kernels
+from coopc.rules import check_kernels, is_adjustable
 from coopc.semantics.validation import program_diagnostics
 from coopc.source.diagnostics import UNSUPPORTED, Diagnostic, Report
 from coopc.source.files import Files
@@ -101,7 +101,7 @@ class Workspace:
         return Compilation(reports, programs, emit_module(programs, locate))
 
     def reports(self, db: CompilerDatabase, diagnostics: Iterable[Diagnostic], options: Options) -> list[Report]:
-        return make_reports(diagnostics, self.files, db, dict(options.rule_levels))
+        return make_reports(diagnostics, self.files, db, dict(options.rule_levels), is_adjustable)
 
 
 def _diagnostics(db: CompilerDatabase, found: tuple[Kernel, ...], options: Options) -> list[Diagnostic]:

@@ -125,7 +125,9 @@ def build(
     else:
         receiver = receiver_for(cx, attempt.member, receiver)
         if places.is_mutating(db, decl):
-            places.require_writable(cx, receiver, f"`{decl.name}` changes its object, which it cannot do here")
+            receiver = places.require_writable(
+                cx, receiver, f"`{decl.name}` changes its object, which it cannot do here"
+            )
     spread = spread_packs(arguments)
     converted: list[tree.Expr] = []
     parameters = declarations.signature(db, decl).parameters
@@ -153,7 +155,7 @@ def _pass(cx: Context, argument: tree.Expr, parameter: declarations.Parameter, t
         if places.address_space(cx.db, argument) is not builtins.GROUPSHARED_SPACE:
             return cx.report("not-groupshared", argument.at, f"`{parameter.name}` needs a `groupshared` variable")
         return argument
-    places.require_writable(cx, argument, f"the call writes to `{parameter.name}`, which it cannot do here")
+    argument = places.require_writable(cx, argument, f"the call writes to `{parameter.name}`, which it cannot do here")
     return (
         argument
         if declarations.is_interface(cx.db, type) or argument.type in builtins.RANKS

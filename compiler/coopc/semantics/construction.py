@@ -40,6 +40,7 @@ NOWHERE = ast.Node(0, 0)
 SCRATCH = DeclId(builtins.LIBRARY, "<scratch>")  # owns trees that no source text stands behind
 
 
+@cyclic_query(lambda db, env, type: ())
 def constructors(db: Database, env: Environment, type: Type) -> tuple[Member, ...]:
     """A known type is not built by its interfaces' requirements, nor by its base's constructors."""
     found = members.lookup(db, env, type, "__init")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from coopc import library
@@ -142,7 +143,9 @@ class SourceDatabase(Database):
                 self._load(target, previous, (*importers, path) if node.kind == "import" else ())
 
     def _find(self, importer: str, node: ast.ModuleDecl) -> str | None:
-        for folder in (os.path.dirname(importer), *self._include_paths, os.path.dirname(self.root.name)):
+        # A module's primary file often lies a folder or two above its parts.
+        beside = map(str, Path(importer).parents[: 3 if node.kind == "implementing" else 1])
+        for folder in (*beside, *self._include_paths, os.path.dirname(self.root.name)):
             for name in _file_names(node):
                 path = os.path.normpath(os.path.join(folder, name))
                 self._sought.add(path)

@@ -40,7 +40,6 @@ from coopc.semantics.types import (
     as_argument,
     this_type,
 )
-from coopc.source.diagnostics import Diagnostic
 from coopc.source.spans import DeclId, Span
 from coopc.syntax import ast
 
@@ -324,13 +323,7 @@ def checked_variable_type(db: Database, decl: DeclId) -> Checked[Type]:
 variable_type = _answer(checked_variable_type, ERROR)
 
 
-def _defined_by_itself(db: Database, decl: DeclId) -> Checked[tree.Expr | None]:
-    findings = tree.Findings()
-    findings.diagnostics.append(Diagnostic("cyclic-definition", f"`{decl.name}` needs itself", name_span(db, decl)))
-    return Checked(None, findings)
-
-
-@cyclic_query(_defined_by_itself)
+@_checking(None)
 def checked_initialiser(db: Database, decl: DeclId) -> Checked[tree.Expr | None]:
     """Of a variable or an enum case."""
     node, cx = syntax(db, decl), new_context(db, decl)
@@ -372,7 +365,7 @@ def fields_of(db: Database, env: Environment, type: Named) -> tuple[Field, ...]:
     if type.decl is builtins.TUPLE and isinstance(type.args[0], Pack):
         return tuple(Field(f"_{position}", item, None) for position, item in enumerate(type.args[0].items))
     found = [Field("base", base, None)] if (base := base_struct(db, type.decl)) else []
-    for child in index.children(db, type.decl):
+    for child in index.data_members(db, type.decl):
         if kind_of(db, child) == "variable" and not attribute(syntax(db, child), "static"):
             found.append(Field(child.name, variable_type(db, child), child))
     bindings = bindings_of(db, type)

@@ -36,10 +36,6 @@ HAS_MISSING_IMPORT: Input[bool] = Input(False)
 _LIBRARY_NAMESPACE = ast.NamespaceDecl(0, 0, ast.Name(0, 0, ""), (), (), ())
 
 
-def file_of(decl: DeclId) -> DeclId:
-    return decl.file
-
-
 def is_library(decl: DeclId) -> bool:
     return decl.file is LIBRARY
 
@@ -75,6 +71,15 @@ def _library_children(parent: DeclId) -> tuple[DeclId, ...]:
     return ids
 
 
+@cache
+def _library_members(parent: DeclId, name: str) -> tuple[DeclId, ...]:
+    item = library_item(parent)
+    members = library.members(item, name) if item else ()
+    ids = name_ids(parent, members)
+    _library_items.update(zip(ids, members, strict=True))
+    return ids
+
+
 def _library_named(path: tuple[str, ...], name: str) -> tuple[DeclId, ...]:
     items = library.lookup(path, name)
     ids = name_ids(_library_namespace(path), items)
@@ -98,7 +103,7 @@ def library_item(decl: DeclId) -> Item | None:
         if not path or path in library.NAMESPACES:
             _library_named(path, decl.name)
         else:
-            _library_children(decl.parent)
+            _library_members(decl.parent, decl.name)
     return _library_items.get(decl)
 
 
@@ -122,15 +127,25 @@ def children(db: Database, decl: DeclId) -> tuple[DeclId, ...]:
     return _library_children(decl) if is_library(decl) else CHILDREN(db, decl)
 
 
+def data_members(db: Database, decl: DeclId) -> tuple[DeclId, ...]:
+    """The children among which the fields are. It spares parsing the methods of a built-in type."""
+    if not is_library(decl):
+        return CHILDREN(db, decl)
+    item = library_item(decl)
+    names = library.data_member_names(item) if item else ()
+    return tuple(member for name in names for member in _library_members(decl, name))
+
+
 def members_named(db: Database, container: DeclId, name: str) -> tuple[DeclId, ...]:
     if is_library(container):
-        return tuple([child for child in _library_children(container) if child.name == name])
+        return _library_members(container, name)
     return NAMED(db, (container, name))
 
 
 def member_names(db: Database, container: DeclId) -> tuple[str, ...]:
     if is_library(container):
-        return tuple(dict.fromkeys(child.name for child in _library_children(container)))
+        item = library_item(container)
+        return tuple(library.member_names(item)) if item else ()
     return NAMES(db, container)
 
 

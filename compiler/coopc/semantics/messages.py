@@ -19,7 +19,18 @@ from coopc.semantics import (
 )
 from coopc.semantics.builtins import arguments_of
 from coopc.semantics.index import Namespace
-from coopc.semantics.types import ERROR, Constraint, GenericArgument, Member, Named, Pack, Param, Type, contains
+from coopc.semantics.types import (
+    ERROR,
+    Constraint,
+    GenericArgument,
+    Member,
+    Named,
+    Pack,
+    Param,
+    Projection,
+    Type,
+    contains,
+)
 from coopc.source.diagnostics import Edit, Fix, Note
 from coopc.source.spans import DeclId, Location
 from coopc.syntax import ast
@@ -160,9 +171,9 @@ def report_generic_argument(
         count = f"{len(parameters)} generic argument{'s' * (len(parameters) != 1)}"
         return cx.report("generic-arguments", place, f"`{name}` takes {count}, but is given {len(given)}")
     parameter = parameters[position]
-    wanted = f"a {cx.show(declarations.value_type(cx.db, parameter))} value" if parameter.is_value else "a type"
+    wanted = f"a value of {cx.show(declarations.value_type(cx.db, parameter))}" if parameter.is_value else "a type"
     term, value_type = given[min(position, len(given) - 1)]
-    actual = f"a {cx.show(value_type)} value" if value_type else f"the type {cx.show(term)}"
+    actual = f"a value of {cx.show(value_type)}" if value_type else f"the type {cx.show(term)}"
     return cx.report("generic-arguments", place, f"`{parameter.name}` of `{name}` is {wanted}, but this is {actual}")
 
 
@@ -174,7 +185,7 @@ def describe_unmet(cx: Context, constraint: Constraint, member: Member) -> str:
         wanted = f"to be {bound}" if bound else f"to conform to {cx.show(actual.bound)}"
     else:
         wanted = f"to be {'' if constraint.kind == 'equals' else 'made from '}{cx.show(actual.bound)}"
-    is_own = actual.subject is constraint.subject
+    is_own = isinstance(actual.subject, Param | Projection)
     return f"`{name}` needs {subject} {wanted}" + (
         ": add that bound" if is_own else f", but it is {cx.show(actual.subject)}"
     )

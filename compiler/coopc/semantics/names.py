@@ -123,7 +123,6 @@ def check_member(cx: Context, node: ast.Member) -> tree.Expr:
         base = types.named(types.as_type(cx, base), base.at)
     elif not isinstance(base, tree.NamespaceName | tree.TypeName):
         base = expressions.as_value(cx, base)
-    cx.findings.member_bases[node.base.last + 1 if node.base else node.first] = base
     if not node.name.text or base.type.has_error:
         return tree.Invalid(ERROR, node)
     if isinstance(base, tree.NamespaceName):

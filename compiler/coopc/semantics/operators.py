@@ -251,7 +251,7 @@ def _update(
     token: int,
     gives_old_value: bool = False,
 ) -> tree.Expr:
-    places.require_writable(cx, target, "cannot change this")
+    target = places.require_writable(cx, target, "cannot change this")
     current, held = tree.Local("", target.type, at.first), tree.Local("", operand.type, at.first, initialiser=operand)
     operands: list[tree.Expr] = [
         tree.LocalRef(target.type, target.at, current),
@@ -270,7 +270,7 @@ def _update(
 def check_assign(cx: Context, node: ast.Assign) -> tree.Expr:
     target, value = expressions.value_of(cx, node.target), expressions.argument_of(cx, node.value)
     if node.operator == "=" and not arguments_of(target.type, builtins.ATOMIC):
-        places.require_writable(cx, target, "cannot assign to this")
+        target = places.require_writable(cx, target, "cannot assign to this")
         return tree.Assignment(target.type, node, target, conversions.coerce(cx, value, target.type))
     if target.type.has_error or value.type.has_error:
         return tree.Invalid(ERROR, node)

@@ -111,6 +111,8 @@ def why_unwritable(cx: Context, expr: tree.Expr) -> str | None:
     return "it is a value, not a variable"
 
 
-def require_writable(cx: Context, expr: tree.Expr, action: str) -> None:
+def require_writable(cx: Context, expr: tree.Expr, action: str) -> tree.Expr:
     if reason := why_unwritable(cx, expr):
         cx.report("not-writable", expr.at, f"{action}: {reason}")
+        return tree.Invalid(expr.type, expr.at)
+    return expr

@@ -340,7 +340,6 @@ class Findings:
     mentions: list[Mention] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
     locals: list[Local] = field(default_factory=list)
-    member_bases: dict[int, Expr] = field(default_factory=dict)  # by the token of the `.`, `::` or `->`
     calls: list[CallSite] = field(default_factory=list)
     # Generic types with their arguments. Their bounds are checked last, since that may need the header being read.
     applications: list[tuple[Member, ast.Node]] = field(default_factory=list)

@@ -104,15 +104,14 @@ def _checked_assertion(db: Database, decl: DeclId) -> tree.Findings:
 
 def _check_declaration(cx: Context, node: ast.Decl, *, is_clean: bool) -> None:
     _check_uniqueness(cx, node)
+    for holder in (node, *getattr(node, "parameters", ())):
+        _check_semantic(cx, getattr(holder, "semantic", None))
     if not is_clean:
         return
-    if isinstance(node, ast.VarDecl):
+    if _is_circular(cx.db, cx.owner, node):
+        cx.report("cyclic-definition", node.name, f"`{node.name.text}` is defined by itself")
+    elif isinstance(node, ast.VarDecl):
         _check_variable(cx, node)
-    elif isinstance(node, ast.AliasDecl) and declarations.extension_target(cx.db, cx.owner).has_error:
-        _check_alias_cycle(cx, node)
-    elif isinstance(node, ast.FuncDecl):
-        for parameter in node.parameters:
-            _check_semantic(cx, parameter.semantic)
     elif isinstance(node, ast.TypeDecl | ast.ExtensionDecl) and kind_of(cx.db, cx.owner) in (
         "struct",
         "enum",
@@ -149,33 +148,46 @@ def _check_uniqueness(cx: Context, node: ast.Decl) -> None:
 
 def _check_variable(cx: Context, node: ast.VarDecl) -> None:
     db, decl = cx.db, cx.owner
-    _check_semantic(cx, node.semantic)
     type = declarations.variable_type(db, decl)
     if type is builtins.VOID:
         cx.report("void-value", node.name, f"`{decl.name}` cannot be `void`")
     elif kind_of(db, decl.parent) == "extension" and not attribute(node, "static"):
         cx.report("misplaced-declaration", node.name, "an extension cannot add a field: make it `static` or a property")
-    elif node.initialiser and constants.is_constant(node) and _needs(db, decl, decl, set()):
-        cx.report("cyclic-definition", node.name, f"the value of `{decl.name}` needs itself")
 
 
-def _referenced(findings: tree.Findings) -> list[DeclId]:
-    return [found.target.decl for found in findings.references if isinstance(found.target, Member)]
+def _is_circular(db: Database, decl: DeclId, node: ast.Decl) -> bool:
+    """A query that meets itself gives an error type and says nothing, so that the cycle is reported here, once."""
+    if isinstance(node, ast.VarDecl):
+        is_suspect = declarations.variable_type(db, decl).has_error or constants.is_constant(node)
+    elif isinstance(node, ast.FuncDecl):
+        parameters, result = declarations.signature(db, decl)
+        is_suspect = result.has_error or any(parameter.type.has_error for parameter in parameters)
+    elif isinstance(node, ast.AliasDecl):
+        is_suspect = declarations.extension_target(db, decl).has_error
+    else:
+        is_suspect = isinstance(node, ast.EnumCaseDecl) and node.value is not None
+    pending, seen = list(_needed_by(db, decl)) if is_suspect else [], set()
+    while pending and decl not in seen:
+        if (needed := pending.pop()) not in seen:
+            seen.add(needed)
+            pending += _needed_by(db, needed)
+    return decl in seen
 
 
-def _needs(db: Database, decl: DeclId, wanted: DeclId, seen: set[DeclId]) -> bool:
-    """Whether a constant's value or an alias's target leads back to `wanted`."""
-    kind = kind_of(db, decl)
-    if decl in seen or kind != kind_of(db, wanted) or index.is_library(decl):
-        return False
-    seen.add(decl)
-    checked = declarations.checked_target(db, decl) if kind == "alias" else declarations.checked_initialiser(db, decl)
-    return any(other is wanted or _needs(db, other, wanted, seen) for other in _referenced(checked.findings))
-
-
-def _check_alias_cycle(cx: Context, node: ast.AliasDecl) -> None:
-    if _needs(cx.db, cx.owner, cx.owner, set()):
-        cx.report("cyclic-definition", node.name, f"`{node.name.text}` is defined by itself")
+@query
+def _needed_by(db: Database, decl: DeclId) -> tuple[DeclId, ...]:
+    """The program's declarations that its type, signature or constant value names."""
+    node, pieces = index.syntax(db, decl), []
+    if isinstance(node, ast.VarDecl):
+        pieces.append(declarations.checked_variable_type(db, decl).findings)
+    if isinstance(node, ast.EnumCaseDecl) or constants.is_constant(node):
+        pieces.append(declarations.checked_initialiser(db, decl).findings)
+    if isinstance(node, ast.AliasDecl):
+        pieces.append(declarations.checked_target(db, decl).findings)
+    if isinstance(node, ast.FuncDecl):
+        pieces.append(declarations.checked_signature(db, decl).findings)
+    targets = (reference.target for findings in pieces for reference in findings.references)
+    return tuple(target.decl for target in targets if isinstance(target, Member) and not index.is_library(target.decl))
 
 
 def _check_semantic(cx: Context, semantic: ast.Name | None) -> None:

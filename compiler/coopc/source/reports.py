@@ -1,7 +1,7 @@
 """From diagnostics to reports: today's positions, the user's rule levels, no repeats, in reading order."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Protocol, cast
 
 from coopc.source.diagnostics import Diagnostic, Edit, Note, RelatedRange, Report, Severity, TextFix
@@ -14,6 +14,9 @@ _PREAMBLE = re.compile(
 )
 
 
+_SILENCER = re.compile(r"\s*//\s*coopls:\s*ignore\s+([\w-]+(?:\s*,\s*[\w-]+)*)")
+
+
 class Locator(Protocol):
     def locate(self, place: Place) -> Location: ...
 
@@ -21,13 +24,19 @@ class Locator(Protocol):
 
 
 def make_reports(
-    diagnostics: Iterable[Diagnostic], files: Files, locator: Locator, levels: dict[str, str]
+    diagnostics: Iterable[Diagnostic],
+    files: Files,
+    locator: Locator,
+    levels: dict[str, str],
+    is_adjustable: Callable[[Diagnostic], bool],
 ) -> list[Report]:
-    """`levels` cannot soften an error, since what follows from one could not be compiled."""
+    """`levels` and silencing comments apply only to adjustable diagnostics: what has other errors cannot be emitted."""
     reports: dict[tuple[Location, str, str], Report] = {}
     for found in diagnostics:
-        level = found.severity if found.severity == "error" else levels.get(found.code, found.severity)
         location = locator.locate(found.place)
+        level: str = found.severity
+        if is_adjustable(found):
+            level = "off" if found.code in _silenced_at(files, location) else levels.get(found.code, level)
         if level == "off" or (location, found.code, found.message) in reports:
             continue
         related = tuple(
@@ -52,6 +61,16 @@ def make_reports(
             fixes=fixes,
         )
     return sorted(reports.values(), key=lambda report: (report.file, report.line, report.column))
+
+
+def _silenced_at(files: Files, location: Location) -> list[str]:
+    """The codes named by a comment at the end of the line, or alone on the line above."""
+    source = files.find(location.path)
+    if source is None:
+        return []
+    line = source.position(location.start)[0]
+    comments = _SILENCER.search(source.line_text(line)), line and _SILENCER.match(source.line_text(line - 1))
+    return [code for comment in comments if comment for code in re.findall(r"[\w-]+", comment[1])]
 
 
 def _is_inside_macro(place: Place, locator: Locator) -> bool:

@@ -46,7 +46,7 @@ class Held(Place):
         value, statics = self.held
         type, position = value.type, known_index(index)
         if isinstance(type, ir.Struct):
-            if position is None or position >= len(type.fields):
+            if position is None or not 0 <= position < len(type.fields):
                 lw.fail("index-out-of-range", "this array has no elements")
             return Held(Lowered(lw.extract(value, position), under(statics, (position,))))
         if position is not None and 0 <= position < (member_count(type) or 0):
@@ -117,7 +117,7 @@ class Stored(Place):
         pointee, position = self.type.pointee, known_index(index)
         if not isinstance(pointee, ir.Struct):
             return Stored(lw.access(self.pointer, index), self.table, self.path, True)
-        if position is None or position >= len(pointee.fields):
+        if position is None or not 0 <= position < len(pointee.fields):
             lw.fail("index-out-of-range", "this array has no elements")
         return Stored(lw.access(self.pointer, index), self.table, (*self.path, position), self.is_in_array)
 
@@ -180,7 +180,11 @@ def swizzled(lw: Lowerer, base: Place, paths: tuple[tuple[int, ...], ...]) -> Pl
 
     def read() -> Lowered:
         held = Held(base.read(lw))
-        element = ir.element_of(held.held.value.type)
+        source = held.held.value
+        if isinstance(source.type, ir.Vector) and not isinstance(source, Constant):
+            shuffled = ir.Vector(source.type.element, len(paths))
+            return Lowered(lw.emit("shuffle", shuffled, source, *(uint(path[0]) for path in paths)))
+        element = ir.element_of(source.type)
         parts = [component(held, path).read(lw).value for path in paths]
         type = ir.Vector(element, len(paths)) if element else pack_type([part.type for part in parts])
         return Lowered(lw.construct(type, parts))

@@ -1,0 +1,96 @@
+"""A host program must be able to swap slangc's module for ours."""
+
+import pytest
+
+from coopc import Options, Workspace
+from coopc.ir import layout
+from coopc.ir.types import Array, Struct
+from support.checking import validate
+from support.oracle import needs_slangc, slangc
+
+TYPES = """
+struct Inner { half a; float3 b; bool c; }
+struct Mixed
+{
+    float a; float2 b; float3 c; uint8_t d; Inner e; float f[3]; float2x3 g; row_major float2x3 h; double i; int* j;
+}
+struct Layer { float scale; RWStructuredBuffer<float> weights; float3 shift; StructuredBuffer<float> more[2]; }
+struct Bare { RWStructuredBuffer<float> data; }
+"""
+
+PARAMETERS = {
+    "implicit": "RWStructuredBuffer<float> a; ByteAddressBuffer b; ConstantBuffer<Mixed> c; StructuredBuffer<Mixed> d;",
+    "loose": "RWStructuredBuffer<float> a; uniform float b; uniform Layer c; uniform float3 d; uniform Mixed e;",
+    "written": """
+        RWStructuredBuffer<float> a; [[vk::binding(0)]] RWStructuredBuffer<float> b; ConstantBuffer<Layer> c;
+        [[vk::binding(3, 0)]] ByteAddressBuffer d; [[vk::binding(1, 2)]] ByteAddressBuffer e; ByteAddressBuffer f;
+        """,
+    "registers": "ByteAddressBuffer a : register(t2); ByteAddressBuffer b : register(t5, space1); ByteAddressBuffer c;",
+    "textures": "Texture2D a; SamplerState b; ByteAddressBuffer c; Texture2D d[4]; ByteAddressBuffer e;",
+    "blocks": "ParameterBlock<Layer> a; ByteAddressBuffer b; ParameterBlock<Bare> c; ConstantBuffer<Bare> d;",
+    "only blocks": "ParameterBlock<Layer> a; ParameterBlock<Mixed> b;",
+    "cbuffer": "cbuffer Settings : register(b2) { float a; float2 b[2]; Inner c; } ByteAddressBuffer d;",
+    "push constants": "[[vk::push_constant]] ConstantBuffer<Mixed> a; ByteAddressBuffer b;",
+    "layouts": "StructuredBuffer<Mixed, ScalarDataLayout> a; ConstantBuffer<Mixed, Std430DataLayout> b;",
+    "imported": "ByteAddressBuffer a; import other; ByteAddressBuffer b; namespace n { ByteAddressBuffer c; }",
+    "entry point": ("ByteAddressBuffer a;", "uniform float b, ByteAddressBuffer c, uniform Layer d, uniform int2 e[2]"),
+}
+
+
+def reflected(variable, prefix, slot, space, found):
+    """Gathers the binding of each buffer and the offset of each field, by path."""
+    name, type = prefix + variable["name"], variable["type"]
+    bindings = {each["kind"]: each for each in variable.get("bindings") or filter(None, [variable.get("binding")])}
+    own = bindings.get("descriptorTableSlot", {})
+    slot, space = slot + own.get("index", 0), space + own.get("space", 0)
+    if "uniform" in bindings:
+        found[name, "offset"] = bindings["uniform"]["offset"]
+    while type["kind"] == "array":
+        type = type["elementType"]
+    if type["kind"] == "parameterBlock":
+        slot, space = 0, bindings["subElementRegisterSpace"]["index"]
+    if type["kind"] in ("constantBuffer", "parameterBlock"):
+        found[name, "binding"] = (slot, space)
+        element = type["elementVarLayout"]
+        inner = {each["kind"]: each for each in element.get("bindings") or [element["binding"]]}
+        slot, type = slot + inner.get("descriptorTableSlot", {}).get("index", 0), element["type"]
+    elif type["kind"] == "resource":
+        found[name, "binding"] = (slot, space)
+        type = type.get("resultType", type)
+    for field in type.get("fields", ()):
+        reflected(field, name + ".", slot, space, found)
+
+
+def offsets(type, rule, prefix):
+    while isinstance(type, Array):
+        type = type.element
+    if isinstance(type, Struct):
+        for field, offset in zip(type.fields, layout.extent(type, rule).offsets, strict=True):
+            if layout.extent(field.type, rule).size:
+                yield (prefix + field.name, "offset"), offset
+                yield from offsets(field.type, layout.field_layout(field, rule), f"{prefix}{field.name}.")
+
+
+@needs_slangc
+@pytest.mark.parametrize("case", PARAMETERS)
+def test_bindings_and_offsets_equal_slangcs(case, tmp_path):
+    globals, entry = PARAMETERS[case] if isinstance(PARAMETERS[case], tuple) else (PARAMETERS[case], "")
+    (tmp_path / "other.slang").write_text("ByteAddressBuffer theirs; uniform int amount;")
+    path = tmp_path / "kernel.slang"
+    path.write_text(f"{TYPES}{globals}\n[numthreads(1, 1, 1)] void main({entry}) {{}}")
+    reflection, theirs = slangc(path, tmp_path)[1], {}
+    for parameter in reflection["parameters"]:
+        reflected(parameter, "", 0, 0, theirs)
+    entry_point = reflection["entryPoints"][0]
+    for parameter in entry_point.get("parameters", ()):
+        reflected(parameter, "", len(reflection["parameters"]), 0, theirs)
+
+    compilation = Workspace().compile(str(path), Options())
+    validate(compilation.spirv)
+    ours = {}
+    for source in compilation.programs[0].kernel.parameters:
+        is_loose = source.name.endswith("Params")
+        if source.binding is not None and not is_loose:
+            ours[source.name, "binding"] = (source.binding, source.descriptor_set)
+        ours.update(offsets(source.type.pointee, source.type.layout, "" if is_loose else source.name + "."))
+    assert ours and ours == {key: theirs.get(key) for key in ours}

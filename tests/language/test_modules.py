@@ -1,0 +1,60 @@
+from coopc import Options
+from support.checking import check, open_source, reports
+
+LIBRARY = """
+    module library;
+    public struct Box { public int width; private int secret; }
+    public int shown() { return hidden(); }
+    int hidden() { return 1; }
+"""
+
+
+def test_visibility():
+    check(
+        """
+    import library;
+    int f(Box box) { return shown() + hidden() + box.width + box.secret; }
+    //                                ^^^^^^ error not-visible: mark it `public`
+    //                                                           ^^^^^^ error not-visible: is private
+    """,
+        files={"library": LIBRARY},
+    )
+
+
+def test_an_import_is_not_passed_on_unless_it_is_exported():
+    source = "import middle;\nint f() { return shown(); }"
+    assert [r.code for r in reports(source, {"library": LIBRARY, "middle": "import library;"})] == ["undefined-name"]
+    assert reports(source, {"library": LIBRARY, "middle": "__exported import library;"}) == []
+
+
+def test_a_missing_module_is_one_error():
+    check("""
+    import absent.part;
+    //     ^^^^^^^^^^^ error missing-module: `absent/part.slang`
+    Thing f() { return make().member; }
+    """)
+
+
+def test_a_cycle_names_its_members():
+    (report,) = reports("import one;", {"one": "import two;", "two": "import one;"})
+    assert (report.code, report.file) == ("import-cycle", "/shaders/two.slang")
+    assert "one.slang imports two.slang imports one.slang" in report.message
+
+
+def test_a_part_of_a_module_sees_the_rest_when_opened_alone():
+    files = {"whole": "module whole;\n__include test;\nint sibling() { return part(); }"}
+    check("implementing whole;\nint part() { return 1; }\nint other() { return sibling(); }", files=files)
+
+
+def test_include_paths_are_searched(tmp_path):
+    (tmp_path / "far-away.slang").write_text("int distant() { return 1; }")
+    check("import far_away;\nint f() { return distant(); }", include_paths=(str(tmp_path),))
+
+
+def test_editing_a_module_changes_its_importers():
+    workspace, path = open_source("import library;\nint f() { return shown(); }", library=LIBRARY)
+    assert workspace.check(path, Options()) == []
+    workspace.files.open("/shaders/library.slang", LIBRARY.replace("int shown()", "int shown(int x)"))
+    assert [(r.file, r.code) for r in workspace.check(path, Options())] == [(path, "argument-count")]
+    workspace.files.close("/shaders/library.slang")
+    assert [r.code for r in workspace.check(path, Options())] == ["missing-module"]

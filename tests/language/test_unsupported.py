@@ -1,0 +1,56 @@
+"""Valid Slang that is not compiled gets one note, and everything around it is still checked."""
+
+import pytest
+
+from coopc import Options
+from support.checking import check, compile_source, open_source, reports
+
+MAIN = "RWStructuredBuffer<float> result;\n[numthreads(1, 1, 1)] void main() { %s }"
+
+UNCOMPILED = {
+    "textures": (
+        "Texture2D<float4> image; SamplerState smooth;",
+        "let texel = image.SampleLevel(smooth, float2(0), 0); result[0] = texel.x + image.Load(int3(0)).y;",
+    ),
+    "automatic differentiation": (
+        "[Differentiable] float square(float x, no_diff float k) { return k * x * x; }",
+        "var x = diffPair(3.0); bwd_diff(square)(x, 2.0, 1.0); result[0] = x.d + fwd_diff(square)(x, 2.0).d;",
+    ),
+    "dynamic dispatch": (
+        "interface I { float f(); }\nstruct A : I { float f() { return 1; } }\nstruct B : I { float f() { return 2; } }",
+        "I chosen = A(); if (result[0] > 0) chosen = B(); result[0] = chosen.f();",
+    ),
+    "bindless resources": ("uniform RWStructuredBuffer<float>.Handle other;", "other[0] = (*other)[1];"),
+    "bit fields": ("struct Flags { uint low : 3; }", "Flags flags; flags.low = 9; result[0] = flags.low;"),
+    "choosing a resource at run time": ("RWStructuredBuffer<float> a, b;", "(result[0] > 0 ? a : b)[0] = 1;"),
+}
+
+
+@pytest.mark.parametrize("what", UNCOMPILED)
+def test_one_note_when_checking_and_an_error_when_compiling(what):
+    declarations, body = UNCOMPILED[what]
+    source = f"{declarations}\n{MAIN % body}"
+    assert [(r.severity, r.code, what in r.message) for r in reports(source)] == [("information", "unsupported", True)]
+    workspace, path = open_source(source)
+    compilation = workspace.compile(path, Options())
+    assert compilation.spirv is None
+    assert [(r.severity, r.code) for r in compilation.reports] == [("error", "unsupported")]
+
+
+@pytest.mark.parametrize("what", UNCOMPILED)
+def test_an_entry_point_that_does_not_reach_it_compiles(what):
+    declarations, body = UNCOMPILED[what]
+    assert compile_source(f"{declarations}\nvoid unused() {{ {body} }}\n{MAIN % 'result[0] = 1;'}").reports == []
+
+
+def test_other_stages_are_checked_and_left_out_of_the_module():
+    source = """
+    struct Varying { float4 position : SV_Position; float2 uv : TEXCOORD0; }
+    RWStructuredBuffer<float> result;
+    [shader("fragment")] float4 paint(Varying input) : SV_Target { return input.position + input.uv%s; }
+    %s
+    [shader("compute")] [numthreads(1, 1, 1)] void main() { result[0] = 1; }
+    """
+    note = "//                          ^^^^^ information unsupported: the fragment stage"
+    check(source % ("w", note + "\n    //" + " " * 91 + "^^^ error no-member"))
+    assert [program.kernel.name for program in compile_source(source % (".x", "")).programs] == ["main"]
