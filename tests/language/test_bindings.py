@@ -31,7 +31,7 @@ PARAMETERS = {
     "only blocks": "ParameterBlock<Layer> a; ParameterBlock<Mixed> b;",
     "cbuffer": "cbuffer Settings : register(b2) { float a; float2 b[2]; Inner c; } ByteAddressBuffer d;",
     "push constants": "[[vk::push_constant]] ConstantBuffer<Mixed> a; ByteAddressBuffer b;",
-    "layouts": "StructuredBuffer<Mixed, ScalarDataLayout> a; ConstantBuffer<Mixed, Std430DataLayout> b;",
+    "layouts": "ConstantBuffer<Mixed, ScalarDataLayout> a; ConstantBuffer<Mixed, Std430DataLayout> b;",
     "imported": "ByteAddressBuffer a; import other; ByteAddressBuffer b; namespace n { ByteAddressBuffer c; }",
     "entry point": ("ByteAddressBuffer a;", "uniform float b, ByteAddressBuffer c, uniform Layer d, uniform int2 e[2]"),
 }

@@ -26,7 +26,6 @@ CATALOGUE = {
         "An operator does not apply to these types. Cooperative matrices and vectors take operands of one type, "
         "are scaled only by `*`, and have no `+=`."
     ),
-    "invalid-setting": "A value in `coopls.toml` or in a `//@` comment has the wrong type, or is out of range.",
     "invalid-type": "A type cannot exist with these arguments, as with a vector of five components.",
     "misplaced-declaration": "This kind of declaration cannot stand here. An extension cannot add fields.",
     "misplaced-jump": "`break`, `continue` or `case` stands outside the loop or switch that it needs.",
@@ -60,7 +59,6 @@ CATALOGUE = {
     "preprocessor": "A directive or a macro is malformed, or the file asks for this with `#error` or `#warning`.",
     "recursion": "A function reaches itself. Shaders have no call stack, so write a loop.",
     "redefinition": "A name, an overload or a case appears twice in one scope.",
-    "settings-syntax": "`coopls.toml`, or the `//@` comments of a file taken together, is not valid TOML.",
     "spirv-asm": "An instruction in a `spirv_asm` block does not fit the SPIR-V grammar, or its operands' types.",
     "static-assert": "A `static_assert` fails. In a generic function, the related places lead to the call at fault.",
     "syntax": "The text is not Slang. The rest of the file is still checked.",
@@ -71,7 +69,6 @@ CATALOGUE = {
     ),
     "undefined-name": "Nothing in scope has this name. `CoopMat` and what goes with it are in the namespace `linalg`.",
     "unknown-attribute": "Slang has no attribute of this name, so it does nothing.",
-    "unknown-setting": "`coopls.toml` or a `//@` comment has a key that means nothing to coopls.",
     "unmet-constraint": "A generic argument does not meet its bound or a `where` clause.",
     "unmet-requirement": "A type says that it conforms to an interface, but lacks one of its members.",
     "unsupported": (

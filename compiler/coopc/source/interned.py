@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 from typing import Any, dataclass_transform
-from weakref import KeyedRef  # type: ignore[attr-defined]
+from weakref import KeyedRef
 
 # Weak, so that what edits leave behind goes. It is on every hot path, hence no `WeakValueDictionary`.
 _instances: dict[tuple[Any, ...], Any] = {}
@@ -11,8 +11,9 @@ _recent: deque[object] = deque(maxlen=4096)  # spares making short-lived records
 
 
 def _forget(reference: Any, instances: dict[tuple[Any, ...], Any] = _instances) -> None:
-    if instances.get(reference.key) is reference:
-        del instances[reference.key]
+    key = reference.key
+    if instances.get(key) is reference:
+        del instances[key]
 
 
 class _Interning(type):

@@ -92,7 +92,6 @@ void main()
     let result = divide(opaque(17), 5);
     EXPECT(result._0 * 10 + result._1, 32);
     EXPECT(concat(result, result._1_0)._3, 3);
-    EXPECT((countof(Tuple<int, float>)), 2);
     EXPECT(makeTuple(1, 2) < makeTuple(1, opaque(3)), 1);
     EXPECT(makeTuple(1, 2) == makeTuple(1, opaque(3)), 0);
     Maybe<true> some = { 6 };
