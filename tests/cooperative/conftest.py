@@ -23,15 +23,15 @@ def run(request):
     return partial(run_on, request.param)
 
 
+@pytest.fixture
+def tile(run):
+    """The side of the smallest tile where `run` runs. lavapipe takes seconds to compile products of larger ones."""
+    return 8 if run.args == ("vulkan",) and not IS_NVIDIA else 16
+
+
 @pytest.fixture(params=BOTH if IS_NVIDIA else ["cpu"])
 def run_nvidia(request):
     """For what lavapipe lacks: tensor addressing, workgroup scope, BFloat16 and cooperative vectors."""
-    return partial(run_on, request.param)
-
-
-@pytest.fixture(params=["cpu"] if IS_NVIDIA else BOTH)
-def run_lavapipe(request):
-    """For 8x8 matrices."""
     return partial(run_on, request.param)
 
 

@@ -1,7 +1,6 @@
 """`spirv_asm` blocks. On a Vulkan device these also show that the CPU reference reads each instruction rightly."""
 
 import numpy as np
-import pytest
 
 from support.tiles import MATRICES, whole_numbers, zeros
 
@@ -150,25 +149,25 @@ def test_atomics_and_barriers(run):
     assert out["total"][0] == 100 + sum(range(32))
 
 
-@pytest.mark.parametrize("element", ["half", "float"])
-def test_generic_block_on_cooperative_matrices(run, element):
-    a = whole_numbers((16, 16), np.float16, -4, 5)
+def test_generic_block_on_cooperative_matrices(run, tile):
+    a = whole_numbers((tile, tile), np.float16, -4, 5)
     out = run(
         MATRICES
         + f"""
+        static const int N = {tile};
         StructuredBuffer<half> a;
         RWStructuredBuffer<float> total;
-        Acc<T> square<T : ICoopElement>(A<half> left, B<half> right, Acc<T> start) {{
+        Acc<T, N, N> negatedProduct<T : ICoopElement>(A<half, N, N> left, B<half, N, N> right, Acc<T, N, N> start) {{
             return spirv_asm {{
-                %sum:$$Acc<T> = OpCooperativeMatrixMulAddKHR $left $right $start;
-                result:$$Acc<T> = OpFNegate %sum
+                %sum:$$Acc<T, N, N> = OpCooperativeMatrixMulAddKHR $left $right $start;
+                result:$$Acc<T, N, N> = OpFNegate %sum
             }};
         }}
         [numthreads(32, 1, 1)] void main() {{
-            let product = square(A<half>.Load<Rows>(a, 0, 16), B<half>.Load<Rows>(a, 0, 16), Acc<{element}>(1));
-            Acc<float>(product).Store<Rows>(total, 0, 16);
+            negatedProduct(A<half, N, N>.Load<Rows>(a, 0, N), B<half, N, N>.Load<Rows>(a, 0, N), Acc<float, N, N>(1))
+                .Store<Rows>(total, 0, N);
         }}""",
         a=a,
-        total=zeros((16, 16)),
+        total=zeros((tile, tile)),
     )
     np.testing.assert_array_equal(out["total"], -(a.astype(float) @ a + 1))

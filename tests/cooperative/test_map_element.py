@@ -30,7 +30,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize(("expression", "expected"), FORMS.values(), ids=FORMS)
-def test_map(run, expression, expected):
+def test_map(run, tile, expression, expected):
     out = run(
         MATRICES
         + f"""
@@ -41,7 +41,8 @@ def test_map(run, expression, expected):
         float masked(uint r, uint c, float v) {{ return c > r ? -1.0 : v; }}
         float fused(uint r, uint c, float a, float b, float d) {{ return a * b + d; }}
         float triangle(uint r, uint c, float v) {{ for (uint i = 0; i < r; i++) v += i; return v; }}
-        Acc<float, 16, 32> fetch(uint i) {{ return Acc<float, 16, 32>.Load<Rows>(inputs, i * 512, 32); }}
+        typealias Wide = Acc<float, {tile}, {2 * tile}>;
+        Wide fetch(uint i) {{ return Wide.Load<Rows>(inputs, i * 512, 32); }}
         [numthreads(32, 1, 1)] void main() {{
             let x = fetch(0);
             let y = fetch(1);
@@ -58,7 +59,7 @@ def test_map(run, expression, expected):
         bias=BIAS,
         result=zeros(X.shape),
     )
-    np.testing.assert_array_equal(out["result"], expected)
+    np.testing.assert_array_equal(out["result"][:tile, : 2 * tile], expected[:tile, : 2 * tile])
 
 
 def test_each_subgroup_captures_its_own_values(run):

@@ -60,24 +60,25 @@ def test_conversion(run, source, target, source_dtype, target_dtype):
 
 
 @pytest.mark.parametrize(("element", "dtype"), [("float", np.float32), ("half", np.float16), ("int", np.int32)])
-def test_elementwise_operators(run, element, dtype):
-    a, b = whole_numbers(256, dtype, 0, 30), 2 ** whole_numbers(256, dtype, 0, 3, seed=1)
+def test_elementwise_operators(run, tile, element, dtype):
+    a, b = whole_numbers(tile * tile, dtype, 0, 30), 2 ** whole_numbers(tile * tile, dtype, 0, 3, seed=1)
     out = run(
         MATRICES
         + f"""
         typealias T = {element};
+        typealias Tile = Acc<T, {tile}, {tile}>;
         StructuredBuffer<T> left, right;
         RWStructuredBuffer<T> result;
         [numthreads(32, 1, 1)] void main() {{
-            let a = Acc<T>.Load<Rows>(left, 0, 16);
-            let b = Acc<T>.Load<Rows>(right, 0, 16);
-            Acc<T> all[8] = {{ a + b, a - b, a * b, -a / b, a % b, -a, a * T(3), T(5) * b }};
+            let a = Tile.Load<Rows>(left, 0, {tile});
+            let b = Tile.Load<Rows>(right, 0, {tile});
+            Tile all[8] = {{ a + b, a - b, a * b, -a / b, a % b, -a, a * T(3), T(5) * b }};
             for (int i = 0; i < 8; i++)
-                all[i].Store<Rows>(result, i * 256, 16);
+                all[i].Store<Rows>(result, i * {tile * tile}, {tile});
         }}""",
         left=a,
         right=b,
-        result=np.zeros((8, 256), dtype),
+        result=np.zeros((8, tile * tile), dtype),
     )
     quotient = -(a // b) if element == "int" else -a / b
     np.testing.assert_array_equal(out["result"], [a + b, a - b, a * b, quotient, a % b, -a, a * 3, 5 * b])
@@ -217,9 +218,10 @@ def multiply(run, inputs, total, a, b, c, saturate="false", scope="Subgroup", th
         ("uint8_t", "uint", np.uint8, np.uint32, 0, 256),
     ],
 )
-def test_multiply_add(run, inputs, total, input_dtype, total_dtype, low, high):
-    a, b = whole_numbers((16, 32), input_dtype, low, high), whole_numbers((32, 16), input_dtype, low, high, seed=1)
-    c = whole_numbers((16, 16), total_dtype, low, high, seed=2)
+def test_multiply_add(run, tile, inputs, total, input_dtype, total_dtype, low, high):
+    a = whole_numbers((tile, 2 * tile), input_dtype, low, high)
+    b = whole_numbers((2 * tile, tile), input_dtype, low, high, seed=1)
+    c = whole_numbers((tile, tile), total_dtype, low, high, seed=2)
     np.testing.assert_array_equal(multiply(run, inputs, total, a, b, c), a.astype(int) @ b.astype(int) + c)
 
 
@@ -275,26 +277,28 @@ def test_float8_product(run_cpu, element, dtype):
     np.testing.assert_array_equal(result, a.astype(float) @ b.astype(float))
 
 
-def test_transpose_and_change_of_use(run):
-    x = whole_numbers((16, 32), np.float16)
+def test_transpose_and_change_of_use(run, tile):
+    x = whole_numbers((tile, 2 * tile), np.float16)
     out = run(
         MATRICES
-        + """
+        + f"""
+        static const int N = {tile};
         StructuredBuffer<half> x;
         RWStructuredBuffer<float> result;
-        [numthreads(32, 1, 1)] void main() {
-            let wide = Acc<half, 16, 32>.Load<Rows>(x, 0, 32);
+        [numthreads(32, 1, 1)] void main() {{
+            let wide = Acc<half, N, 2 * N>.Load<Rows>(x, 0, 2 * N);
             let a = wide.convertUse<CoopMatMatrixUse.MatrixA>();
-            let gram = coopMatMulAdd<float, false>(a, wide.Transpose(), Acc<float>(0.0));
-            gram.Store<Rows>(result, 0, 16);
-            let corner = Acc<float>(Acc<half>.Load<Rows>(x, 0, 32));
-            coopMatMulAdd<float, false>(A<half>(corner), B<half>(corner), gram).Store<Rows>(result, 256, 16);
-        }""",
+            let gram = coopMatMulAdd<float, false>(a, wide.Transpose(), Acc<float, N, N>(0.0));
+            gram.Store<Rows>(result, 0, N);
+            let corner = Acc<float, N, N>(Acc<half, N, N>.Load<Rows>(x, 0, 2 * N));
+            coopMatMulAdd<float, false>(A<half, N, N>(corner), B<half, N, N>(corner), gram)
+                .Store<Rows>(result, N * N, N);
+        }}""",
         x=x,
-        result=zeros((2, 16, 16)),
+        result=zeros((2, tile, tile)),
     )
     x = x.astype(float)
-    np.testing.assert_array_equal(out["result"], [x @ x.T, x[:, :16] @ x[:, :16] + x @ x.T])
+    np.testing.assert_array_equal(out["result"], [x @ x.T, x[:, :tile] @ x[:, :tile] + x @ x.T])
 
 
 REDUCTIONS = {
@@ -331,7 +335,8 @@ def test_reduction(run_nvidia, call, shape):
     check_reduction(run_nvidia, call, 32, 96, shape)
 
 
-@pytest.mark.parametrize(("call", "size"), list(zip(REDUCTIONS, [8, 8, 16, 16], strict=True)))
-def test_small_reduction(run_lavapipe, call, size):
+@pytest.mark.parametrize("call", REDUCTIONS)
+def test_reduction_to_one_tile(run, tile, call):
     """lavapipe 26.2 reduces rows and columns wrongly beyond 8x8, with slangc's modules too."""
-    check_reduction(run_lavapipe, call, size, size, (8, 8))
+    size = tile if call.startswith(("ReduceRow<", "ReduceColumn<")) else 2 * tile
+    check_reduction(run, call, size, size, (tile, tile))

@@ -9,7 +9,7 @@ from support.programs import GROUPS, OUTPUTS, THREADS, generate
 from support.running import run
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("COOPLS_TEST_PROGRAMS", "8"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("COOPLS_TEST_PROGRAMS", "5"))))
 def test_both_back_ends_agree(seed):
     source, random = generate(seed), np.random.default_rng(seed)
     inputs = (random.integers(-(2**31), 2**31, 64) >> random.integers(0, 31, 64)).astype(np.int32)

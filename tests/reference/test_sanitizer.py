@@ -247,6 +247,32 @@ def test_silence(body):
     assert sanitize(body)[0] == 2080
 
 
+COMPOSITES = """
+    struct Row { float cells[64]; float get(uint i) { return cells[i]; } }
+    groupshared Row row;
+    groupshared float4 vectors[64];"""
+
+
+def test_copying_a_composite_to_use_a_part_is_not_a_fault():
+    body = """
+        vectors[id].xy = float2(id, 1);
+        row.cells[id] = vectors[id].yx.y;
+        result[id] = row.get(id);
+        row.cells[id] = 0;"""
+    np.testing.assert_array_equal(sanitize(body, COMPOSITES)[:64], np.arange(64))
+
+
+def test_a_composite_that_is_wrong_in_every_part():
+    body = """
+        result[0] = row.get(id); // run-uninitialised: byte 0 of `row`
+        vectors[id] = float4(id);
+        let other = vectors[id ^ 1]; // run-race: reads element 1 of `vectors`
+        GroupMemoryBarrierWithGroupSync();
+        let next = vectors[id + 1 + zero]; // run-out-of-range: index 64
+        vectors[id] = next + other; // run-race: read with no barrier between"""
+    sanitize(body, COMPOSITES)
+
+
 def test_neighbouring_bytes_of_one_word_do_not_race():
     result = sanitize(
         """

@@ -4,11 +4,11 @@ import re
 from textwrap import dedent
 
 import numpy as np
-from support.checking import open_source
 
 from coopc.workspace import Options
 from coopls.run.dispatch import Allocation, Dispatch
 from coopls.run.reference import execute
+from support.checking import open_source
 
 _ANNOTATION = re.compile(r"// (run-[a-z-]+|note): (.*?)\s*(?=//|$)")
 

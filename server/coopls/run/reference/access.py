@@ -3,14 +3,14 @@
 import numpy as np
 
 from coopc.ir.nodes import Op, Value, root_of
-from coopc.ir.types import Layout, Scope, Type
+from coopc.ir.types import Layout, Pointer, Scalar, Scope, Type, Vector
 from coopc.source.spans import Span
 from coopls.run.reference import codes
 from coopls.run.reference.machine import Machine
 from coopls.run.reference.memory import Address, Field, fields
 from coopls.run.reference.scalars import DType, Mask, Tensor, bits_of
 from coopls.run.reference.shadow import Touch
-from coopls.run.reference.values import Data, across, each_leaf, pick, place, spread
+from coopls.run.reference.values import Data, across, each_leaf, leaves, pick, place, spread
 from coopls.run.reference.variables import Overrun
 
 
@@ -72,26 +72,33 @@ class Access:
 
     def load(self, type: Type, layout: Layout) -> Data:
         """Each lane's value of a type."""
+        tree, is_composite = fields(type, layout, self._component_stride), not isinstance(type, Scalar | Pointer)
+        if is_composite and (shadow := self.memory.shadow) and (stored := [f for f in leaves(tree) if f.takes_bytes]):
+            size = min(field.size for field in stored)
+            positions, _ = self.locate(np.concatenate([f.offsets.ravel() for f in stored])[None], size, None, "reads")
+            in_range = None if self._in_range is None else self._in_range[:, None]
+            # A method call copies a whole struct, so only a vector counts as read when someone later changes it.
+            shadow.read_some(self.machine, self._touch(positions, in_range, size), is_recorded=isinstance(type, Vector))
 
         def load_field(field: Field) -> Tensor:
-            if not field.size or not field.offsets.size:
+            if not field.takes_bytes:
                 return np.zeros(field.offsets.shape, field.dtype)
-            words = self.read(field.offsets, np.dtype(f"u{field.size}"))
+            words = self.read(field.offsets, np.dtype(f"u{field.size}"), is_watched=not is_composite)
             return place(words != 0 if field.dtype == bool else words.view(field.dtype), self.lanes, self.machine.count)
 
-        return each_leaf(load_field, fields(type, layout, self._component_stride))
+        return each_leaf(load_field, tree)
 
     def store(self, type: Type, layout: Layout, value: Data) -> None:
         def store_field(field: Field, leaf: Tensor) -> None:
-            if field.size and field.offsets.size:
+            if field.takes_bytes:
                 rows = pick(leaf, self.lanes)
                 self.write(field.offsets, rows.astype(f"u{field.size}") if field.dtype == bool else rows)
 
         each_leaf(store_field, fields(type, layout, self._component_stride), value)
 
-    def read(self, offsets: Tensor, dtype: DType, wanted: Mask | None = None) -> Tensor:
+    def read(self, offsets: Tensor, dtype: DType, wanted: Mask | None = None, *, is_watched: bool = True) -> Tensor:
         positions, valid = self.locate(offsets, dtype.itemsize, wanted, "reads")
-        if shadow := self.memory.shadow:
+        if is_watched and (shadow := self.memory.shadow):
             shadow.read(self.machine, self._touch(positions, valid, dtype.itemsize))
         words = self.memory.words(dtype.itemsize)
         found: Tensor = words[positions] if valid is None else words[positions * valid] * valid
@@ -133,8 +140,8 @@ class Access:
         return Touch(self.op, self.lanes, self.scope, positions, valid, size)
 
     def _report_outside(self, faulty: Mask, within: Tensor, verb: str) -> None:
-        at = np.unravel_index(faulty.argmax(), faulty.shape)
-        row, offset = int(at[0]), int(np.broadcast_to(within, faulty.shape)[at])
+        row = int(faulty.reshape(len(faulty), -1).any(axis=1).argmax())
+        offset = int(np.broadcast_to(within, faulty.shape)[row][faulty[row]].min())
         region = int(spread(self.region, len(self.lanes))[row])
         if self.memory.names[region]:
             where = f"{self.memory.name_position(region, offset)}, which has {self.memory.name_size(region)}"

@@ -99,6 +99,10 @@ class Field:
     dtype: DType
     size: int
 
+    @property
+    def takes_bytes(self) -> bool:
+        return bool(self.size and self.offsets.size)
+
 
 @lru_cache(maxsize=1024)
 def fields(type: Type, layout: Layout, component_stride: int | None = None) -> Data:

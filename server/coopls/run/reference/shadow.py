@@ -66,14 +66,21 @@ class Shadow:
 
     def read(self, machine: Machine, touch: Touch) -> None:
         cells, records = self._cells(machine, touch)
-        writes, highest, lowest = self._records
-        if not (is_written := self._is_written[cells]).all():
-            first = is_written.argmin()
-            message = f"{self._name(machine, cells[first], records[first], 'reads')} before anything has written it"
-            machine.report(codes.UNINITIALISED, touch.op.span, message)
-        self._check(machine, cells, records, writes[cells], "reads", "wrote")
-        np.maximum.at(highest, cells, records)
-        np.maximum.at(lowest, cells, records ^ _ACTOR_BITS)
+        self._check_read(machine, cells, records, ~self._is_written[cells], self._records[0][cells])
+        self._record_read(cells, records)
+
+    def read_some(self, machine: Machine, touch: Touch, *, is_recorded: bool) -> None:
+        """Each row reads a composite, perhaps to use one member. It is at fault only if it would be for any member."""
+        cells, records = self._cells(machine, touch)
+        if not len(cells):
+            return
+        by_row = cells.reshape(-1, touch.positions[0].size * touch.size // self._cell)
+        firsts, readers, writes = by_row[:, 0], records[:: by_row.shape[1]], self._records[0][by_row]
+        is_racing = _conflict(readers[:, None], writes).all(axis=1)
+        is_blank = np.logical_not(self._is_written[by_row].sum(axis=1))
+        self._check_read(machine, firsts, readers, is_blank, writes[:, 0] * is_racing)
+        if is_recorded:
+            self._record_read(cells, records)
 
     def write(self, machine: Machine, touch: Touch, is_same: Mask, is_lost: Mask) -> None:
         """`is_same` where the bytes already had the value, and `is_lost` where this access also wrote another."""
@@ -96,6 +103,17 @@ class Shadow:
         self._records[0][cells] = records
         self._is_written[cells] = True
 
+    def _check_read(self, machine: Machine, cells: Tensor, records: Tensor, is_blank: Mask, writes: Tensor) -> None:
+        if is_blank.any():
+            cell, record = cells[is_blank.argmax()], records[is_blank.argmax()]
+            message = f"{self._name(machine, cell, record, 'reads')} before anything has written it"
+            machine.report(codes.UNINITIALISED, self._op(record).span, message)
+        self._check(machine, cells, records, writes, "reads", "wrote")
+
+    def _record_read(self, cells: Tensor, records: Tensor) -> None:
+        np.maximum.at(self._records[1], cells, records)
+        np.maximum.at(self._records[2], cells, records ^ _ACTOR_BITS)
+
     def _check_change(self, machine: Machine, cells: Tensor, records: Tensor) -> None:
         writes, highest, lowest = self._records
         self._check(machine, cells, records, writes[cells], "writes", "wrote")
@@ -104,11 +122,7 @@ class Shadow:
             self._check(machine, cells, records, (lowest[cells] ^ _ACTOR_BITS) * (readers != 0), "writes", "read")
 
     def _check(self, machine: Machine, cells: Tensor, now: Tensor, before: Tensor, does: str, did: str) -> None:
-        if not before.any():
-            return
-        different = now ^ before
-        is_ordered = (different >> _LANE == 0) | ((different >> _SUBGROUP == 0) & (_clock(before) < _clock(now)))
-        if (races := (before != 0) & ~is_ordered & (now & before & 1 == 0)).any():
+        if before.any() and (races := _conflict(now, before)).any():
             first = races.argmax()
             other = self._actor(machine, before[first])
             message = (
@@ -162,3 +176,9 @@ class Shadow:
 
 def _clock(records: Tensor) -> Tensor:
     return records & ((1 << _LANE) - (1 << _CLOCK))
+
+
+def _conflict(now: Tensor, before: Tensor) -> Mask:
+    different = now ^ before
+    is_ordered = (different >> _LANE == 0) | ((different >> _SUBGROUP == 0) & (_clock(before) < _clock(now)))
+    return np.asarray((before != 0) & ~is_ordered & (now & before & 1 == 0))

@@ -96,7 +96,7 @@ def member(leaf: Tensor, indexes: tuple[Tensor, ...]) -> Tensor:
     """A copy of what each lane's indexes select."""
     if all(len(index) == 1 for index in indexes):
         return np.array(leaf[(slice(None), *[index[0] for index in indexes])])
-    return leaf[(np.arange(len(leaf)), *indexes)]
+    return np.asarray(leaf[(np.arange(len(leaf)), *indexes)])
 
 
 def bounded(index: Tensor, count: int | None, earlier: Overrun | None = None) -> tuple[Tensor, Overrun | None]:

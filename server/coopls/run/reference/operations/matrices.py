@@ -39,7 +39,9 @@ def from_teams(teams: Teams, type: CoopMatrix, matrices: Tensor) -> Tensor:
     return distribute(teams.machine, type, place(matrices, teams.active, len(teams.present)))
 
 
-def write_tiles(access: Access, type: CoopMatrix, offsets: Tensor, matrices: Tensor, wanted: Mask | None = None) -> None:
+def write_tiles(
+    access: Access, type: CoopMatrix, offsets: Tensor, matrices: Tensor, wanted: Mask | None = None
+) -> None:
     def ordered(elements: Tensor) -> Tensor:
         return elements.reshape(len(elements), -1).take(precedence(access.machine, type), axis=1)
 

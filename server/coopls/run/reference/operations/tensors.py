@@ -103,7 +103,7 @@ def _clamped(coordinate: Tensor, size: Tensor, mode: ClampMode) -> Tensor:
         return coordinate % size
     if mode == ClampMode.RepeatMirrored:
         folded = coordinate % (2 * size - 2)
-        return np.where(folded >= size, 2 * size - 2 - folded, folded)
+        return np.asarray(np.where(folded >= size, 2 * size - 2 - folded, folded))
     return coordinate.clip(0, size - 1)
 
 
