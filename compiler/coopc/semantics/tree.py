@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, dataclass_transform
+from typing import Literal, NamedTuple
 
 from coopc.semantics.index import Namespace
 from coopc.semantics.types import Bindings, GenericArgument, Member, Named, Param, Type
 from coopc.source.diagnostics import Diagnostic
+from coopc.source.records import Record
 from coopc.source.spans import DeclId, Span
 from coopc.syntax import ast
 
@@ -34,13 +35,7 @@ class Local:
     depth: int = 0  # how many lambdas enclose it
 
 
-@dataclass_transform(eq_default=False)
-class _Record:
-    def __init_subclass__(cls) -> None:
-        dataclass(eq=False, repr=False)(cls)
-
-
-class Expr(_Record):
+class Expr(Record):
     """`at` gives its tokens."""
 
     type: Type
@@ -257,7 +252,7 @@ class Unsupported(Expr):
     what: str
 
 
-class Stmt(_Record):
+class Stmt(Record):
     at: ast.Node
 
 

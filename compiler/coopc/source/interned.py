@@ -1,9 +1,10 @@
 """Immutable records that exist once per value, so that comparing and hashing them costs one pointer."""
 
 from collections import deque
-from dataclasses import dataclass
 from typing import Any, dataclass_transform
 from weakref import KeyedRef
+
+from coopc.source.records import plain_dataclass
 
 # Weak, so that what edits leave behind goes. It is on every hot path, hence no `WeakValueDictionary`.
 _instances: dict[tuple[Any, ...], Any] = {}
@@ -36,7 +37,7 @@ class Interned(metaclass=_Interning):
     """Subclasses list their fields as a dataclass does. Beware that Python takes `1`, `1.0` and `True` as one value."""
 
     def __init_subclass__(cls) -> None:
-        dataclass(eq=False, repr=False)(cls)
+        plain_dataclass(cls)
 
     def field_values(self) -> tuple[Any, ...]:
         return tuple([getattr(self, name) for name in self.__match_args__])  # type: ignore[attr-defined]

@@ -5,19 +5,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, dataclass_transform
+from typing import Literal
+
+from coopc.source.records import Record
 
 
-@dataclass_transform(eq_default=False)
-class _Record:
-    def __init_subclass__(cls) -> None:
-        # Given no docstring, `dataclass` works one out, which would double the time that this module takes to load.
-        cls.__doc__ = cls.__doc__ or cls.__name__
-        dataclass(eq=False, repr=False)(cls)
-
-
-class Node(_Record):
+class Node(Record):
     first: int
     last: int
 
