@@ -4,16 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from coopc.api import CompileError, EntryPoint, Shader
     from coopc.source.diagnostics import Report
-    from coopc.workspace import Compilation, Options, Workspace
 
-__all__ = ["Compilation", "Options", "Report", "Workspace"]
-
-_HOMES = {"Report": "coopc.source.diagnostics"}
+__all__ = ["CompileError", "EntryPoint", "Report", "Shader"]
 
 
 def __getattr__(name: str) -> Any:
     """Loads on first use, so that a process which only runs IR does not pay for the parser and checker."""
     if name not in __all__:
         raise AttributeError(f"module 'coopc' has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, "coopc.workspace")), name)
+    return getattr(import_module("coopc.api"), name)

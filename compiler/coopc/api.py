@@ -1,0 +1,102 @@
+"""The compiler for other programs: a narrow face on the workspace, in plain values."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from coopc.analysis.capabilities import names
+from coopc.analysis.facts import kernel_facts
+from coopc.analysis.metadata import cooperative_metadata
+from coopc.devices.builtin import BUILTIN_PROFILES
+from coopc.devices.storage import load_profile
+from coopc.rules import TARGETS
+from coopc.source.diagnostics import Report
+from coopc.workspace import Options, Workspace
+
+StrPath = str | os.PathLike[str]
+
+
+class CompileError(Exception):
+    """`reports` has the errors, and the warnings beside them."""
+
+    def __init__(self, reports: list[Report]) -> None:
+        errors = (report for report in reports if report.severity == "error")
+        super().__init__("\n".join(f"{error.file}:{error.line}:{error.column}: {error.message}" for error in errors))
+        self.reports = reports
+
+
+@dataclass(frozen=True)
+class EntryPoint:
+    """The names are sorted. `metadata` has the four cooperative lists, as `coopls caps --format json` gives them."""
+
+    name: str
+    workgroup_size: tuple[int, int, int] | None
+    groupshared_bytes: int
+    capabilities: list[str]
+    extensions: list[str]
+    vulkan_extensions: list[str]
+    features: list[str]
+    metadata: dict[str, list[dict[str, object]]]
+
+
+class Shader:
+    """A file, with all that it includes and imports. Asking again after an edit redoes only what the edit touched."""
+
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        text: str | None = None,
+        defines: Mapping[str, object] | None = None,
+        include_paths: Iterable[StrPath] = (),
+        entry: str | None = None,
+        constants: Mapping[str, bool | int | float] | None = None,
+    ) -> None:
+        self._path = os.path.abspath(path)
+        self._workspace = Workspace()
+        self._options = Options(
+            defines=tuple((name, str(value)) for name, value in (defines or {}).items()),
+            include_paths=tuple(os.path.abspath(folder) for folder in include_paths),
+            entry=entry,
+            constants=tuple((constants or {}).items()),
+        )
+        if text is not None:
+            self.update(text)
+
+    def update(self, text: str) -> None:
+        """From now on, `text` stands in for the file."""
+        self._workspace.files.open(self._path, text.removeprefix("\ufeff"))
+
+    def check(self, *, targets: Iterable[str] = ("vulkan",), devices: Iterable[StrPath] = ()) -> list[Report]:
+        """A device is the name of a built-in profile, or a saved profile's file."""
+        profiles = tuple(BUILTIN_PROFILES.get(os.fspath(name)) or load_profile(os.fspath(name)) for name in devices)
+        options = replace(self._options, targets=tuple(map(_known_target, targets)), devices=profiles)
+        return self._workspace.check(self._path, options)
+
+    def compile(self) -> bytes:
+        compilation = self._workspace.compile(self._path, self._options)
+        if compilation.spirv is None:
+            raise CompileError(compilation.reports)
+        return compilation.spirv
+
+    def entry_points(self, target: str = "vulkan") -> list[EntryPoint]:
+        reports = self.check(targets=())
+        if any(report.severity == "error" for report in reports):
+            raise CompileError(reports)
+        db = self._workspace.database(self._path, self._options)
+        return [
+            EntryPoint(
+                facts.name,
+                facts.workgroup_size,
+                facts.shared_bytes,
+                **{kind: names(found) for kind, found in facts.requirements._asdict().items()},
+                metadata=cooperative_metadata(facts, _known_target(target)).to_json(),
+            )
+            for facts in (kernel_facts(db, kernel) for kernel in self._workspace.kernels(self._path, self._options))
+        ]
+
+
+def _known_target(name: str) -> str:
+    if name not in TARGETS:
+        raise ValueError(f"there is no target `{name}`: choose from {', '.join(TARGETS)}")
+    return name
