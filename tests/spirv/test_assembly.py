@@ -2,7 +2,7 @@
 
 import pytest
 
-from coopc import Options
+from coopc.workspace import Options
 from support.checking import compile_source, open_source
 from support.modules import capabilities, instructions, kernel, lines_with, validation_errors
 

@@ -3,7 +3,7 @@
 import pytest
 from support.checking import compile_source, open_source
 
-from coopc import Options
+from coopc.workspace import Options
 from coopc.analysis.capabilities import function_requirements, kernel_requirements, names, program_requirements
 from coopc.analysis.facts import kernel_facts
 from coopc.analysis.metadata import cooperative_metadata

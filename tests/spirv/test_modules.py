@@ -2,7 +2,7 @@
 
 import pytest
 
-from coopc import Options
+from coopc.workspace import Options
 from coopc.spirv.disassembler import disassemble
 from support.checking import compile_source, open_source
 from support.modules import kernel, lines_with, validation_errors
