@@ -54,6 +54,7 @@ def expected(source, **options):
         "void f() { typealias P = Point; P p; p.$0 }",
         "void f() { let g = (Point p) => p.$0; }",
         "static float x = uniforms.$0",
+        "void f(Point p) {\n#if 0\n    int p;\n#endif\n    p.$0\n}",
         "void f(Point p) { /* \N{GRINNING FACE} */\tp.$0 }\r\n",
     ],
 )
@@ -101,6 +102,10 @@ def test_members_of_half_typed_code(code):
         ("void f(int i) { make(points[$0", "i", "unroll"),
         ("void f(uint3 id : $0)", "SV_DispatchThreadID", "max"),
         ("void f(uint3 id : SV_G$0) {}", "SV_GroupID", "max"),
+        ("void f(int a) {\n#if 0\nint b;\n#endif\n$0\n}", "a", "b"),
+        ("func f(x: int) -> $0", "Point", "position"),
+        ("extension<T> vector<T, 2> : $0", "IShape", "SV_GroupID"),
+        ("void f<T>() where optional T : $0 {}", "IShape", "SV_GroupID"),
         ("struct S : $0", "IShape", "SV_GroupID"),
         ("void f<T : $0>() {}", "IShape", "SV_GroupID"),
         ("void f(bool b) { int x = b ? 1 : $0 }", "b", "SV_GroupID"),

@@ -60,7 +60,8 @@ def renamed(source, name, files=None, **options):
     [
         "int f(int @) { { int old = 1; } return @ + @; } // old",
         "struct @ { @ copy() { return @(); } } @ a, b; StructuredBuffer<@> c;",
-        "struct S { int @; int get() { return @ + this.@; } } struct T { int old; } int f(S s, T t) { return s.@ + t.old; }",
+        "struct S { int @; int get() { return @ + this.@; } } struct T { int old; }"
+        "int f(S s, T t) { return s.@ + t.old; }",
         "struct @<T> { T x; } @<int> a;",
         "@ f<@ : IFloat>(@ x) where @ : IArithmetic { return x; }",
         "void f<let @ : int>() { int a[@]; }",
@@ -75,6 +76,8 @@ def renamed(source, name, files=None, **options):
         "struct S { __subscript(int @) -> int { get { return @; } } }",
         "void f() { let g = (int @) => @ + 1; }",
         "#define @ 4\n#define TWICE (@ * 2)\n#if @\nint a[@];\n#endif\n#undef @\n",
+        "#define FIELD s.@\nstruct S { int @; } int f(S s) { return FIELD + s.@; }",
+        "#define NEXT @++\nvoid f(int @) { NEXT; } void g(int @) { NEXT; } void h(int old) {}",
         "#define USE(x) (x + x)\nint f(int @) { return USE(@); }",
         """interface I { int @(); } struct A : I { int @() { return 1; } int old(int other) { return 2; } }
         struct B {} extension B : I { int @() { return 2; } } struct C { int old() { return 3; } }
@@ -101,6 +104,7 @@ def test_rename_from_each_use_reaches_all_and_nothing_else(source):
         ("int $0a;", "return", "keyword"),
         ("int $0a;", "float3", "built-in type"),
         ("int a; $0", "b", "no name here"),
+        ("struct S { property int p { $0get { return 1; } } }", "b", "no name here"),
         ("int $0a;\nint b;", "b", "collide with another `b` at test.slang:2"),
         ("int f(int $0a) { { int b = 1; return a + b; } }", "b", "collide"),
         ("static int b; int f(int $0a) { return a + b; }", "b", "collide"),

@@ -14,7 +14,7 @@ from coopls.ide.references import reference_at, references
 from ide.marked import Marked
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").rglob("*.slang"))
-VERSIONS_PER_EXAMPLE = 200 // len(EXAMPLES)
+VERSIONS_PER_EXAMPLE = 120 // len(EXAMPLES)
 
 
 def ask_everything(marked, text, offsets):

@@ -63,9 +63,18 @@ def test_names_are_styled_by_meaning():
     kinds = {each.text: each.style.kind for each in found if each.text not in ("float", "int")}
     assert kinds == {
         **dict.fromkeys(("radii", "x"), "field"),
-        "LIMIT": "macro", "shapes": "namespace", "Kind": "enum", "Round": "case", "Circle": "struct",
-        "T": "type_parameter", "IShape": "interface", "SIDES": "constant", "area": "method",
-        "scale": "parameter", "max": "function", "float2": "type",
+        "LIMIT": "macro",
+        "shapes": "namespace",
+        "Kind": "enum",
+        "Round": "case",
+        "Circle": "struct",
+        "T": "type_parameter",
+        "IShape": "interface",
+        "SIDES": "constant",
+        "area": "method",
+        "scale": "parameter",
+        "max": "function",
+        "float2": "type",
     }
     assert [each.style.is_declaration for each in found if each.text == "radii"] == [True, False]
     start = marked.text.index("max")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from coopc.library.attributes import ATTRIBUTES, SYSTEM_VALUES
@@ -35,6 +36,7 @@ _DECLARATION_KEYWORDS = words(
     """__init __subscript associatedtype cbuffer export extension extern func get import in inout interface internal
     module namespace out override private property public set This uniform where"""
 )
+_OTHER_COLONS = words("? struct class interface enum extension __extension associatedtype where let var property each")
 _SHAPES = ("", "2", "3", "4", "2x2", "3x3", "3x4", "4x3", "4x4")
 _NUMERIC_TYPES = (
     *builtins.SCALARS,
@@ -108,7 +110,8 @@ def _in_code(
                 yield Candidate(name.removeprefix(attribute[1]), "attribute", documentation=documentation)
     else:
         cursor = Cursor(db, source.path, start)
-        if cursor.text(cursor.last) in SEPARATORS:
+        is_result_type = cursor.texts[-2:] == [")", "->"] and not cursor.is_in_body
+        if cursor.text(cursor.last) in SEPARATORS and not is_result_type:
             yield from _after_separator(cursor)
         elif _expects_semantic(cursor):
             yield from (Candidate(name, "value", documentation=text) for name, text in SYSTEM_VALUES.items())
@@ -122,13 +125,11 @@ def _in_code(
 
 def _expects_semantic(cursor: Cursor) -> bool:
     """After the colon of `type name :`, `type name[n] :` or `type name(...) :`, outside a body."""
-    last = cursor.last
-    body = index.body_syntax(cursor.db, cursor.function) if cursor.function else None
-    if cursor.text(last) != ":" or (body and body.first <= last) or "?" in cursor.texts:
+    if cursor.text(cursor.last) != ":" or cursor.is_in_body:
         return False
-    before = cursor.text(cursor.operand_before(last).start - 1)
-    introducers = words("struct class interface enum extension associatedtype where let var property each typename")
-    return before in (">", "]") or (before.isidentifier() and before not in introducers)
+    clause = takewhile(lambda text: text not in "({;", reversed(cursor.texts))
+    before = cursor.text(cursor.operand_before(cursor.last).start - 1)
+    return _OTHER_COLONS.isdisjoint(clause) and (before in (">", "]") or before.isidentifier())
 
 
 def _paths(path: str, subfolder: str, options: Options, *, is_module: bool) -> Iterator[Candidate]:
@@ -205,8 +206,7 @@ def _in_scope(cursor: Cursor) -> Iterator[Candidate]:
         elif name.isidentifier() and not name.startswith("__"):
             yield from _candidates(cursor, name, scopes.lookup_from(cx, name))
     yield from (Candidate(name, "type") for name in _NUMERIC_TYPES)
-    body = index.body_syntax(db, cursor.function) if cursor.function else None
-    keywords = _STATEMENT_KEYWORDS if body and body.first <= cursor.last else _DECLARATION_KEYWORDS
+    keywords = _STATEMENT_KEYWORDS if cursor.is_in_body else _DECLARATION_KEYWORDS
     yield from (Candidate(word, "keyword") for word in sorted(_KEYWORDS | keywords | ({"this"} if cx.this else set())))
 
 

@@ -25,6 +25,7 @@ SEPARATORS = (".", "::", "->")
 
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 _NOT_IN_GENERICS = (";", "{", "}", "(", "[", "&&", "||", "=")
+_MOST_SKIPPED_LINES = 500
 _NOWHERE = ast.Node(0, 0)
 
 
@@ -45,9 +46,10 @@ class Cursor:
         self.function: DeclId | None = None
         self._scope, self._last_token = db.root, 0
         source = db.files.read(path)
-        end = 0
-        for decl, token in db.declarations_at(path, max(offset - 1, 0))[:1]:
-            end = self._enter(decl, token, path, offset)
+        # Directives and inactive lines belong to no declaration, so the search goes on above them.
+        line_starts = reversed(source.line_starts[: source.position(offset)[0] + 1][-_MOST_SKIPPED_LINES:])
+        nearest = (found for end in (offset, *line_starts) for found in db.declarations_at(path, max(end - 1, 0)))
+        end = next((self._enter(decl, token, path, offset) for decl, token in nearest), 0)
         # The parser leaves out what it can make no declaration of.
         line = line_before(source, offset)
         start = max(end, offset - len(line))
@@ -108,6 +110,11 @@ class Cursor:
     def last(self) -> int:
         return len(self.texts) - 1
 
+    @property
+    def is_in_body(self) -> bool:
+        body = index.body_syntax(self.db, self.function) if self.function else None
+        return body is not None and body.first <= self.last
+
     def parse(self, tokens: range) -> ast.Expr:
         text = " ".join(self.texts[tokens.start : tokens.stop])
         items = parse_snippet(f"var _ = ({text});", self._generic_names)
@@ -159,7 +166,8 @@ class Cursor:
 
     def open_calls(self) -> Iterator[OpenCall]:
         """From the innermost outward."""
-        position, commas = self.last, []
+        position = self.last
+        commas: list[int] = []
         while position >= 0 and (text := self.texts[position]) != ";":
             if text in (*_OPENERS, ">", ">>"):
                 opener = self.opener(position)

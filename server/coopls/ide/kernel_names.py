@@ -6,7 +6,8 @@ from coopc.ir.database import CompilerDatabase, entry_kernels
 
 def kernel_names(db: CompilerDatabase) -> dict[str, list[str]]:
     kernels = entry_kernels(db)
-    buffers, values = [], []
+    buffers: list[str] = []
+    values: list[str] = []
     for parameter in dict.fromkeys(each for kernel in kernels for each in kernel.parameters):
         contents = parameter.type.pointee
         if parameter.type.space == "StorageBuffer":

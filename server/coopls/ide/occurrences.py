@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from coopc.queries import Database, query
+from coopc.queries import Cancelled, Database, query
 from coopc.semantics import declarations, index, members, scopes, tree
 from coopc.semantics.database import SourceDatabase
 from coopc.semantics.index import Namespace, kind_of
@@ -161,7 +161,8 @@ def _local_aliases(db: Database, decl: DeclId, known: dict[int, Occurrence]) -> 
     found = {}
     for node, block in block_declarations(index.body_syntax(db, decl)):
         if isinstance(node, ast.AliasDecl):
-            alias, type = LocalAlias(node.name.text, node.name.last), NOT_A_VALUE
+            alias = LocalAlias(node.name.text, node.name.last)
+            type: Type = NOT_A_VALUE
             for name in walk(block):
                 use = known.get(name.last) if isinstance(name, ast.Name) and name.text == alias.name else None
                 if use and use.token > node.last and isinstance(use.target, Type):
@@ -179,6 +180,8 @@ def all_declarations(db: Database, container: DeclId) -> Iterator[DeclId]:
 def declarations_in(db: SourceDatabase, within: Location) -> Iterator[tuple[DeclId, Item]]:
     """Those of the root's unit that may have a token there."""
     for decl in all_declarations(db, db.root):
+        if db.is_cancelled and db.is_cancelled():  # no query runs here when all is known, and the next edit waits
+            raise Cancelled
         item = db.item(decl)
         assert item is not None
         first, last = item.tokens[0].first_written, item.tokens[-1].last_written
@@ -211,11 +214,22 @@ def name_place(db: SourceDatabase, decl: DeclId) -> Location:
 
 
 def occurrence_at(db: SourceDatabase, path: str, offset: int) -> Occurrence | None:
-    for decl, token in db.declarations_at(path, offset):
+    """A name in the body of a macro means what it does in the first expansion."""
+    source = db.files.read(path)
+    word = word_at(source, offset)
+    tokens = db.declarations_at(path, offset) or tokens_spelling(db, source.text[word.start : word.end])
+    for decl, token in tokens:
         place = spelled_at(db, decl, token)
         if place.path == path and place.start <= offset <= place.end and (found := occurrences(db, decl).get(token)):
             return found
     return None
+
+
+def tokens_spelling(db: SourceDatabase, name: str) -> Iterator[tuple[DeclId, int]]:
+    for file in index.FILES(db):
+        for decl in all_declarations(db, file):
+            item = db.item(decl)
+            yield from [(decl, at) for at, token in enumerate(item.tokens) if token.text == name] if item else ()
 
 
 def macro_occurrences(unit: Unit, name: str) -> list[MacroUse]:

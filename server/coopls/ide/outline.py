@@ -42,7 +42,7 @@ def _symbols(unit: Unit, source: SourceFile, items: Sequence[Item], *, is_member
         if isinstance(node, ast.UsingDecl | ast.ModuleDecl | ast.AssertDecl) or not node.name.text:
             continue
         place = unit.locate(item.tokens, node.name.first, node.name.last)
-        whole = unit.locate(item.tokens, node.first, max(node.last, item.body.last if item.body else 0))
+        whole = unit.locate(item.tokens, node.first, _last_token(item))
         holds_members = isinstance(node, ast.TypeDecl | ast.ExtensionDecl)
         children = tuple(_symbols(unit, source, item.members, is_member=holds_members))
         if place.path != source.path or whole.path != source.path:
@@ -52,6 +52,16 @@ def _symbols(unit: Unit, source: SourceFile, items: Sequence[Item], *, is_member
         extent = Location(source.path, min(part.start for part in parts), max(part.end for part in parts))
         name, detail = _caption(unit, source, item)
         yield Symbol(name, kind_of_syntax(node, is_member), detail, place, extent, children)
+
+
+def _last_token(item: Item) -> int:
+    """A declaration's node ends before its braces."""
+    last = item.decl.last
+    if item.body:
+        return max(last, item.body.last)
+    if isinstance(item.decl, ast.VarDecl | ast.AliasDecl | ast.EnumCaseDecl):
+        return last
+    return next((at for at in range(last, len(item.tokens)) if item.tokens[at].text == "}"), last)
 
 
 def _caption(unit: Unit, source: SourceFile, item: Item) -> tuple[str, str]:
@@ -70,7 +80,8 @@ def _caption(unit: Unit, source: SourceFile, item: Item) -> tuple[str, str]:
     type = getattr(node, "type", None) or getattr(node, "result", None)
     dimensions = ""
     while isinstance(type, ast.Index):  # the name may stand between the element and the sizes
-        type, dimensions = type.base, f"{dimensions}[{', '.join(map(written, type.arguments))}]"
+        dimensions += f"[{', '.join(map(written, type.arguments))}]"
+        type = type.base
     return name, written(type) + dimensions
 
 

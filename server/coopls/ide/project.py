@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+from coopc.semantics.database import SourceDatabase
 from coopc.source.files import Files, SourceFile
+from coopls.ide.references import Reference, references
 
 SHADER_SUFFIXES = (".slang", ".slangh", ".hlsl", ".hlsli")
 
@@ -25,16 +27,33 @@ def _walk(root: str) -> Iterator[str]:
         yield from (os.path.join(folder, name) for name in sorted(names) if name.endswith(SHADER_SUFFIXES))
 
 
-def files_that_may_use(name: str, sources: list[SourceFile], declaring_paths: Iterable[str]) -> list[str]:
-    """Those that spell the name, and those that include or import one of them, since they may be what joins two."""
-    word = re.compile(rf"\b{re.escape(name)}\b")
-    found = [source.path for source in sources if name in source.text and word.search(source.text)]
+def files_that_may_use(start: Reference, db: SourceDatabase, folders: Iterable[str]) -> list[str]:
+    """The files whose programs may name the symbol. The root of `db` comes first."""
+    known = references(start, [db])
+    if start.is_local and all(each.place.path == db.root.name for each in known):
+        return [db.root.name]
+    sources = shader_files(db.files, folders)
     links = {source.path: _module_name(" ".join(_LINKS.findall(source.text))) for source in sources}
-    reached = list(dict.fromkeys((*found, *declaring_paths)))
-    for path in reached:
-        stem = re.compile(rf"\b{re.escape(_module_name(os.path.splitext(os.path.basename(path))[0]))}\b")
-        reached += [other for other, text in links.items() if other not in reached and stem.search(text)]
-    return [path for path in reached if path in links]
+    seeds = [each.place.path for each in known]
+    word = re.compile(rf"\b{re.escape(start.name)}\b")
+    # A file that does not spell the name may still be what joins a header to the declaration.
+    found = _with_readers([*seeds, *(source.path for source in sources if word.search(source.text))], links)
+    if any(each.is_declaration for each in known):
+        found &= _with_readers(seeds, links)
+    return [db.root.name, *sorted(found.intersection(links) - {db.root.name})]
+
+
+def _with_readers(paths: list[str], links: dict[str, str]) -> set[str]:
+    """Adds the files that seem to include or import one of them, directly or not."""
+    found = set(paths)
+    pending = list(found)
+    while pending:
+        stem = os.path.splitext(os.path.basename(pending.pop()))[0]
+        mention = re.compile(rf"\b{re.escape(_module_name(stem))}\b")
+        readers = {path for path, text in links.items() if path not in found and mention.search(text)}
+        found |= readers
+        pending += readers
+    return found
 
 
 def _module_name(text: str) -> str:

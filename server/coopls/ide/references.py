@@ -4,18 +4,19 @@ A symbol is known by the places that declare it, which are the same in every pro
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from coopc.semantics import declarations, index, members, tree
 from coopc.semantics.database import SourceDatabase
 from coopc.semantics.index import kind_of
-from coopc.semantics.types import Member
+from coopc.semantics.types import Member, Param
 from coopc.source.spans import DeclId, Location
 from coopc.syntax.words import ASSIGNMENTS
 from coopls.ide.definition import redeclarations
 from coopls.ide.occurrences import (
+    LocalAlias,
     Occurrence,
-    all_declarations,
     declared_at,
     macro_at,
     macro_occurrences,
@@ -24,6 +25,7 @@ from coopls.ide.occurrences import (
     occurrences,
     spelled_at,
     token_of,
+    tokens_spelling,
     units,
 )
 from coopls.ide.text import word_at
@@ -39,6 +41,7 @@ class Reference(NamedTuple):
     declarations: frozenset[Location]
     is_declaration: bool = False
     is_write: bool = False
+    is_local: bool = False
 
 
 def reference_at(db: SourceDatabase, path: str, offset: int) -> Reference | None:
@@ -53,8 +56,13 @@ def references(start: Reference, programs: Iterable[SourceDatabase]) -> list[Ref
     """All that name the same symbol, in order. A requirement and its implementations are one symbol."""
     pending = [found for db in programs for found in _named(db, start.name)]
     symbol, found = set(start.declarations), {start.place: start}
-    while linked := [each for each in pending if not symbol.isdisjoint(each.declarations)]:
-        pending = [each for each in pending if symbol.isdisjoint(each.declarations)]
+
+    def is_linked(reference: Reference) -> bool:
+        # One place in a header or a macro may name a different declaration each time that it is read.
+        return reference.place in found or not symbol.isdisjoint(reference.declarations)
+
+    while linked := [*filter(is_linked, pending)]:
+        pending = [*filterfalse(is_linked, pending)]
         for each in linked:
             symbol |= each.declarations
             known = found.get(each.place, each)
@@ -64,12 +72,9 @@ def references(start: Reference, programs: Iterable[SourceDatabase]) -> list[Ref
 
 def _named(db: SourceDatabase, name: str) -> Iterator[Reference]:
     yield from _macro_references(db, name)
-    for file in index.FILES(db):
-        for decl in all_declarations(db, file):
-            item = db.item(decl)
-            for position in [at for at, token in enumerate(item.tokens) if token.text == name] if item else ():
-                if occurrence := occurrences(db, decl).get(position):
-                    yield _reference(db, occurrence)
+    for decl, token in tokens_spelling(db, name):
+        if occurrence := occurrences(db, decl).get(token):
+            yield _reference(db, occurrence)
 
 
 def _macro_references(db: SourceDatabase, name: str) -> Iterator[Reference]:
@@ -88,8 +93,8 @@ def _reference(db: SourceDatabase, occurrence: Occurrence) -> Reference:
     before, after = (token_of(db, occurrence._replace(token=max(token + step, 0))).text for step in (-1, 1))
     is_variable = isinstance(target, tree.Local | Member)
     is_write = is_variable and (after in ASSIGNMENTS or after in _STEPS or (before in _STEPS and after not in ".["))
-    name = token_of(db, occurrence).text
-    return Reference(name, spelled_at(db, owner, token), frozenset(places), is_declaration, is_write)
+    name, is_local = token_of(db, occurrence).text, isinstance(target, tree.Local | LocalAlias | Param)
+    return Reference(name, spelled_at(db, owner, token), frozenset(places), is_declaration, is_write, is_local)
 
 
 def _namesakes(db: SourceDatabase, decl: DeclId) -> list[DeclId]:

@@ -7,13 +7,14 @@ from itertools import groupby
 from coopc import library
 from coopc.semantics import builtins, index
 from coopc.semantics.database import SourceDatabase
+from coopc.semantics.types import Member
 from coopc.semantics.validation import declaration_diagnostics
 from coopc.source.files import Files
 from coopc.source.spans import Location
 from coopc.syntax import words
 from coopc.syntax.lexer import RESERVED_WORDS
 from coopc.workspace import Options, Workspace
-from coopls.ide.occurrences import all_declarations, macro_occurrences, units
+from coopls.ide.occurrences import all_declarations, macro_occurrences, occurrence_at, units
 from coopls.ide.references import Reference, reference_at, references
 
 _KEYWORDS = (
@@ -35,7 +36,9 @@ class CannotRename(Exception):
 
 def renamable_at(db: SourceDatabase, path: str, offset: int) -> Reference:
     start = reference_at(db, path, offset)
-    if start is None or not start.name.isidentifier() or start.name in _UNNAMED:
+    target = getattr(occurrence_at(db, path, offset), "target", None)
+    is_accessor = isinstance(target, Member) and index.kind_of(db, target.decl) == "accessor"
+    if start is None or not start.name.isidentifier() or start.name in _UNNAMED or is_accessor:
         raise CannotRename("There is no name here that can be renamed.")
     _require_editable(db.files, start)
     return start

@@ -10,6 +10,7 @@ from coopc.semantics import (
     display,
     expressions,
     index,
+    inference,
     members,
     overloads,
     tree,
@@ -93,9 +94,13 @@ def _rank(cursor: Cursor, member: Member, explicit: tuple[GenericArgument, ...],
     db, parameters = cursor.db, declarations.signature(cursor.db, member.decl).parameters
     padded = (*given, *[ERROR] * (len(parameters) - len(given)))
     attempt = overloads.resolve(db, cursor.context.env, (member,), explicit, padded).best
-    known = overloads.bind_explicit(db, declarations.generics(db, member.decl), explicit)
-    pairs = [*(() if isinstance(known, int) else known.items()), *attempt.member.bindings.pairs]
-    shown = Member(member.decl, member.bindings.extended(pair for pair in pairs if not pair[1].has_error))
+    generics = declarations.generics(db, member.decl)
+    known = overloads.bind_explicit(db, generics, explicit)
+    solver = inference.Solver(db, cursor.context.env, generics, {} if isinstance(known, int) else known)
+    for parameter, type in zip(parameters, given, strict=False):
+        if not type.has_error:
+            solver.match(cursor.context.substitute(parameter.type, member.bindings), type, may_convert=True)
+    shown = Member(member.decl, solver.solve(member.decl, member.bindings))
     types = [cursor.context.substitute(parameter.type, shown.bindings) for parameter in parameters]
     rank = (attempt.stage, -attempt.misfits, -attempt.cost, -len(parameters))
     return rank, Signature(labels.call_label(db, shown), labels.documentation(db, member.decl), types)

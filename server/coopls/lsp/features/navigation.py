@@ -39,12 +39,9 @@ def register(server: Session) -> None:
         return [*map(positions.location, type_definition(document.db, document.path, document.offset(params.position)))]
 
     def documents_that_may_use(document: Document, start: "Reference") -> list[Document]:
-        """`document` comes first."""
-        from coopls.ide.project import files_that_may_use, shader_files
+        from coopls.ide.project import files_that_may_use
 
-        sources = shader_files(server.compiler.files, server.folders())
-        paths = files_that_may_use(start.name, sources, (place.path for place in start.declarations if place.path))
-        return [document, *(server.document(path) for path in paths if path != document.path)]
+        return [*map(server.document, files_that_may_use(start, document.db, server.folders()))]
 
     @server.document_request(types.TEXT_DOCUMENT_REFERENCES)
     def references(document: Document, params: types.ReferenceParams) -> list[types.Location]:
