@@ -108,11 +108,21 @@ def test_the_command_runs_on_the_chosen_device_and_reports_in_a_message(editor):
     assert result["device"]["name"] in shown.message
 
 
-def test_the_commands_progress_can_be_cancelled(editor):
+@pytest.mark.parametrize("by_progress", [True, False])
+def test_the_command_can_be_cancelled(editor, by_progress):
     params = types.ExecuteCommandParams("coopls.run", [editor.open(ENDLESS).uri])
-    answer = editor.start_request(types.WORKSPACE_EXECUTE_COMMAND, params)
+    answer = editor.start_request(types.WORKSPACE_EXECUTE_COMMAND, params, "command")
     progress = editor.wait_until(lambda: editor.received[types.PROGRESS])
-    editor.notify(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, types.WorkDoneProgressCancelParams(progress[0].token))
-    with pytest.raises(JsonRpcException, match="cancelled"):
+    if by_progress:
+        editor.notify(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, types.WorkDoneProgressCancelParams(progress[0].token))
+    else:
+        editor.notify(types.CANCEL_REQUEST, types.CancelParams("command"))
+    with pytest.raises(JsonRpcException) as caught:
         editor.wait(answer)
-    assert progress[-1].value["kind"] == "end"
+    assert caught.value.code == types.LSPErrorCodes.RequestCancelled
+    editor.wait_until(lambda: progress[-1].value["kind"] == "end")
+
+
+def test_a_command_without_a_file_says_what_it_takes(editor):
+    with pytest.raises(JsonRpcException, match="the URI of a file"):
+        editor.execute("coopls.run")

@@ -7,7 +7,7 @@ import { Workbench } from "./workbench";
 const SECONDS_TO_INSTALL = 300;
 
 void test("VS Code", async (suite) => {
-  const bench = await Workbench.start("test/kernels");
+  const bench = await Workbench.start("test/kernels", { "coopls.pythonPath": "no-such-python" });
   suite.after(bench.close);
   const { page, panel, editor } = bench;
   const squiggles = editor.locator(".squiggly-error");
@@ -21,14 +21,20 @@ void test("VS Code", async (suite) => {
       await steps().finally(() => bench.screenshot(name.replaceAll(" ", "-")));
     });
 
-  await step("first use installs the server", async () => {
+  await step("a missing Python is explained", async () => {
     await bench.open("layer.slang");
+    await page.locator(".notification-toast", { hasText: "needs Python 3.11 or later" }).waitFor();
+  });
+
+  await step("first use installs the server", async () => {
+    bench.configure({});
     await page.locator(".notification-toast", { hasText: "Setting up coopls" }).waitFor();
     await bench.statusItem("vulkan").waitFor({ timeout: SECONDS_TO_INSTALL * 1000 });
     assert.equal(await squiggles.count(), 0);
   });
 
   await step("OptiX refuses a packed input", async () => {
+    await bench.command("Clear All Notifications");
     await bench.statusItem("vulkan").click();
     await bench.pick("Targets to check against");
     await bench.pick("optix");
@@ -83,6 +89,24 @@ void test("VS Code", async (suite) => {
     await panel.locator(".cells .marked").waitFor();
   });
 
+  await step("a large buffer scrolls to its end", async () => {
+    await bench.open("large.slang");
+    await clickLens("Run");
+    await banner("Finished").waitFor();
+    await panel.locator('.cells td[title="[1, 1] = 4097"]').waitFor();
+    await panel.locator(".cells").evaluate((cells) => cells.scrollTo(cells.scrollWidth, cells.scrollHeight));
+    await panel.locator('.cells td[title="[4095, 4095] = 16777215"]').waitFor();
+    assert.ok((await panel.locator(".cells td").count()) < 200);
+  });
+
+  await step("Cancel ends an endless run", async () => {
+    await bench.retype("while", "1", "0");
+    await clickLens("Run");
+    await panel.locator(".banner p", { hasText: "running" }).waitFor();
+    await panel.getByText("Cancel").click();
+    await banner("The run was cancelled").waitFor();
+  });
+
   await step("the sanitizer finds an overrun", async () => {
     await bench.open("squares.slang");
     await clickLens("Run");
@@ -96,8 +120,10 @@ void test("VS Code", async (suite) => {
     await clickLens("SPIR-V");
     await bench.retype("lane + 1", "1", "77");
     await squiggles.first().waitFor({ state: "detached" });
-    await bench.placeCursor("let next", "next");
-    await page.locator('.monaco-editor[data-uri*="spvasm"] .view-line', { hasText: /OpIAdd.*77/ }).waitFor();
+    const disassembly = page.locator('.monaco-editor[data-uri*="spvasm"]');
+    await disassembly.locator(".view-line", { hasText: /OpConstant.*77/ }).waitFor();
+    await disassembly.locator(".view-line", { hasText: "OpIMul" }).getByText("OpIMul").click({ force: true });
+    await editor.locator('.view-overlays [class*="TextEditorDecorationType"]').waitFor();
   });
 
   await step("a quick fix adds the namespace", async () => {
@@ -118,6 +144,12 @@ void test("VS Code", async (suite) => {
     await page.keyboard.press("Enter");
     await bench.line("let tile =").waitFor();
     await bench.line("tile.Store").waitFor();
+  });
+
+  await step("assumed settings are written into the file", async () => {
+    await clickLens("Run");
+    await panel.getByText("Write these into the file").click();
+    await bench.line("buffers.result").waitFor();
   });
 
   await step("completion offers members", async () => {

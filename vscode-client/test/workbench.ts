@@ -18,6 +18,7 @@ const SETTINGS = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
+  "editor.inlayHints.enabled": "off", // they move the text under the pointer as they arrive
   "editor.fontSize": 13,
   "files.autoSave": "off",
   "git.enabled": false,
@@ -31,15 +32,15 @@ export class Workbench {
   ) {}
 
   /** Opens a copy of `files` as the workspace. */
-  static async start(files: string): Promise<Workbench> {
+  static async start(files: string, settings: object): Promise<Workbench> {
     const executable = process.env.CODE_SERVER;
     if (!executable) throw new Error("Set CODE_SERVER to the code-server executable.");
     fs.rmSync(SCREENSHOTS, { recursive: true, force: true });
     const home = fs.mkdtempSync(path.join(tmpdir(), "coopls-"));
     const folder = path.join(home, "kernels");
     fs.cpSync(files, folder, { recursive: true });
-    fs.mkdirSync(path.join(home, "data/User"), { recursive: true });
-    fs.writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify(SETTINGS));
+    writeSettings(path.join(folder, ".vscode"), settings);
+    writeSettings(path.join(home, "data/User"), SETTINGS);
     const folders = [
       "--config",
       `${home}/config.yaml`,
@@ -74,7 +75,7 @@ export class Workbench {
     };
     try {
       const address = await listeningAddress(server.stdout);
-      const page = await browser.newPage({ viewport: { width: 1500, height: 940 }, reducedMotion: "reduce" });
+      const page = await browser.newPage({ viewport: { width: 1680, height: 1020 }, reducedMotion: "reduce" });
       page.setDefaultTimeout(PATIENCE_MS);
       await page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
       await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
@@ -96,14 +97,16 @@ export class Workbench {
 
   /** Replaces the workspace's settings. */
   configure(settings: object): void {
-    fs.mkdirSync(path.join(this.folder, ".vscode"), { recursive: true });
-    fs.writeFileSync(path.join(this.folder, ".vscode/settings.json"), JSON.stringify(settings));
+    writeSettings(path.join(this.folder, ".vscode"), settings);
   }
 
   async open(name: string): Promise<void> {
-    await this.editor.click({ position: { x: 5, y: 400 } });
+    const opened = `.monaco-editor[data-uri$="/${name}"] .view-line`;
     await this.page.locator(".explorer-folders-view").getByText(name, { exact: true }).dblclick();
-    await this.editor.locator(`.monaco-editor[data-uri$="/${name}"] .view-line`).first().waitFor();
+    await this.page.locator(opened).first().waitFor();
+    // It opens beside the panel if that had the focus.
+    if ((await this.editor.locator(opened).count()) === 0) await this.command("Move Editor into First Group");
+    await this.editor.locator(opened).first().waitFor();
   }
 
   async command(title: string): Promise<void> {
@@ -143,6 +146,11 @@ export class Workbench {
   async screenshot(name: string): Promise<void> {
     await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}.png`) });
   }
+}
+
+function writeSettings(folder: string, settings: object): void {
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, "settings.json"), JSON.stringify(settings));
 }
 
 async function listeningAddress(output: NodeJS.ReadableStream): Promise<string> {

@@ -33,7 +33,7 @@ def register(server: Session) -> None:
     @server.command(SHOW_SPIRV)
     def show_spirv(*arguments: str) -> None:
         """For editors that can only show files."""
-        document = server.document_at(arguments[0])
+        document, _ = server.command_subject(arguments)
         listing = _listing(document)
         if listing["error"]:
             raise Refusal(listing["error"])

@@ -1,5 +1,6 @@
 """pygls's protocol, with messages read on one thread and handled, through the scheduler, on another."""
 
+import asyncio
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,12 @@ class ScheduledProtocol(LanguageServerProtocol):
         # pygls would keep a second copy of each text, and it breaks lines where editors do not.
         for method in _TEXT_SYNCHRONISATION:
             del self.fm.builtin_features[method]
+
+    def end_with_request(self) -> None:
+        """Cancel the running task along with its request, which pygls does not do for a command."""
+        task = asyncio.current_task()
+        assert task and self.msg_id is not None
+        self._request_futures[self.msg_id].add_done_callback(lambda _: task.cancel())
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         try:

@@ -98,23 +98,19 @@ class Runs:
 
 
 def register(server: Session, runs: Runs) -> None:
-    """Each command takes a file's URI, and then optionally the name of an entry point."""
-
-    def chosen(arguments: tuple[str, ...]) -> tuple[Document, str | None]:
-        return server.document_at(arguments[0]), arguments[1] if len(arguments) > 1 else None
-
     @server.command(RUN)
     async def run_command(*arguments: str) -> dict[str, Any]:
         from coopls.lsp.summaries import one_line
 
-        result = (await _with_progress(server, partial(runs.run, *chosen(arguments)))).result
+        server.protocol.end_with_request()
+        result = (await _with_progress(server, partial(runs.run, *server.command_subject(arguments)))).result
         kind = types.MessageType.Info if result.succeeded else types.MessageType.Error
         server.window_show_message(types.ShowMessageParams(kind, one_line(result)))
         return result.to_json()
 
     @server.command(WRITE_RUN_SETTINGS)
     async def write_run_settings(*arguments: str) -> None:
-        edit = await runs.assumptions(*chosen(arguments))
+        edit = await runs.assumptions(*server.command_subject(arguments))
         if not edit.changes:
             raise Refusal("The file already gives every setting that a run needs.")
         await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, "Write run settings"))

@@ -5,19 +5,15 @@ give way as soon as one does. The compiler keeps what an interrupted chore finis
 """
 
 import asyncio
-import gc
 import logging
-import sys
 from collections import deque
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from coopc.queries import Cancelled
+from coopls.lsp.collector import Collector
 
 logger = logging.getLogger(__name__)
-
-_YOUNG_OBJECTS_BEFORE_COLLECTING = 20_000
-_GROWTH_BEFORE_FULL_COLLECTION = 1.2
 
 
 class Task(NamedTuple):
@@ -38,8 +34,9 @@ class Scheduler:
         self._chores: dict[Hashable, Callable[[], None]] = {}
         self._cancelled: set[int | str] = set()
         self._current: Task | None = None
+        self._is_doing_chore = False
         self._is_stopping = False
-        self._block_limit = 0.0
+        self._collector = Collector(self._loop)
 
     def submit(self, task: Task) -> None:
         self._tasks.append(task)
@@ -64,10 +61,10 @@ class Scheduler:
         self._chores.pop(key, None)
 
     def is_cancelled(self) -> bool:
-        """Whether the work in hand should be abandoned."""
-        if self._current is None:
+        """Whether the work in hand should be abandoned. A step of a coroutine never is."""
+        if self._is_doing_chore:
             return bool(self._tasks) or self._is_stopping
-        return self._current.request_id in self._cancelled
+        return self._current is not None and self._current.request_id in self._cancelled
 
     def has_waiting_change(self) -> bool:
         return any(task.changes_sources for task in self._tasks.copy())
@@ -83,8 +80,8 @@ class Scheduler:
             elif self._chores:
                 self._run_chore()
             else:
-                self._collect_garbage()
-                await self._wake.wait()
+                with self._collector.pause():
+                    await self._wake.wait()
                 self._wake.clear()
             # Lets a coroutine handler start before the next message changes what it reads.
             await asyncio.sleep(0)
@@ -100,19 +97,12 @@ class Scheduler:
 
     def _run_chore(self) -> None:
         key, chore = self._chores.popitem()
+        self._is_doing_chore = True
         try:
             chore()
         except Cancelled:
             self._chores.setdefault(key, chore)
         except Exception:
             logger.exception("Internal error in %s", key)
-
-    def _collect_garbage(self) -> None:
-        """A full collection walks every result, so it waits until the heap has grown."""
-        if gc.get_count()[0] < _YOUNG_OBJECTS_BEFORE_COLLECTING:
-            return
-        if sys.getallocatedblocks() < self._block_limit:
-            gc.collect(0)
-        else:
-            gc.collect()
-            self._block_limit = sys.getallocatedblocks() * _GROWTH_BEFORE_FULL_COLLECTION
+        finally:
+            self._is_doing_chore = False

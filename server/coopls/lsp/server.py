@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 def serve() -> None:
     """Answer one client until it exits. The log goes to standard error."""
-    # The scheduler collects garbage between pieces of work, where a pause delays no answer.
-    gc.disable()
+    gc.disable()  # `Collector` does it between pieces of work
     # The thread that reads messages must get its turn quickly for a request to overtake a check.
     sys.setswitchinterval(0.001)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

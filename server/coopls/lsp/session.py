@@ -117,6 +117,14 @@ class Session(LanguageServer):
         experimental = self.client_capabilities.experimental
         return isinstance(experimental, dict) and experimental.get("coopls") is True
 
+    def command_subject(self, arguments: tuple[str, ...]) -> tuple[Document, str | None]:
+        match arguments:
+            case [str(uri)]:
+                return self.document_at(uri), None
+            case [str(uri), str() | None as entry]:
+                return self.document_at(uri), entry
+        raise Refusal("A command takes the URI of a file, and then optionally the name of an entry point.")
+
     def document_at(self, uri: str) -> Document:
         """The file that a command names, open or not."""
         path = self.positions.path(uri)
