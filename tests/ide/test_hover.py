@@ -105,6 +105,11 @@ def test_needs_of_types_and_of_code_that_is_not_compiled(source, capability):
     assert capability in shown(source)
 
 
+def test_a_wrong_call_takes_no_needs_from_a_guessed_overload():
+    text = shown(kernel("$0coopVecMatMulAdd<half, 16, 16>(missing);"))
+    assert "capabilities:** `CooperativeVectorNV`, `VulkanMemoryModel`\n" in text
+
+
 def test_a_function_links_each_need_to_its_cause_in_a_callee():
     files = {"lib": "T total<T : __BuiltinArithmeticType>(T x)\n{\n    return WaveActiveSum(x);\n}"}
     text = shown("import lib;\nfloat $0outer(float x) { return total(x); }", files)

@@ -75,16 +75,18 @@ def _qualified(db: SourceDatabase, decl: DeclId, name: str) -> str:
 
 
 def call_label(db: SourceDatabase, member: Member) -> Label:
-    """Of a built-in's generic parameters it shows only those that no argument settles."""
+    """It leaves out a built-in's last generic parameters if the arguments settle them."""
     decl, bound = member.decl, member.bindings.mapping
     node, signature = index.syntax(db, decl), declarations.signature(db, decl)
     assert isinstance(node, ast.FuncDecl)
+    shown = list(declarations.generics(db, decl))
+    while shown and index.is_library(decl) and any(contains(own.type, shown[-1]) for own in signature.parameters):
+        shown.pop()
     generics = [
         display.describe_argument(db, each, bound[each])
         if each in bound and not bound[each].has_error
         else generic_parameter_label(db, each)
-        for each in declarations.generics(db, decl)
-        if not (index.is_library(decl) and any(contains(own.type, each) for own in signature.parameters))
+        for each in shown
     ]
     if any(type.has_error for type in bound.values()):
         member = Member(decl)

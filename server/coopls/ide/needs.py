@@ -82,11 +82,11 @@ def _call_needs(db: CompilerDatabase, occurrence: Occurrence, callee: Member) ->
     if ops:
         callbacks = (capabilities.function_requirements(db, op.callee) for op in ops if op.callee)
         return [capabilities.operation_requirements(*ops), *callbacks]
-    # The call is wrong, or in a generic that nothing uses.
+    # The call is wrong, or in a generic that nothing uses, so the overload may be a guess.
     types = [occurrence.type, *(each.type for each in declarations.signature(db, callee.decl).parameters)]
     if container := index.enclosing_type(db, callee.decl):
         types.append(declarations.self_type(db, container))
-    return _type_needs(db, occurrence, types)
+    return _type_needs(db, occurrence, [type for type in types if isinstance(type, Named) and type.decl in _PLAINEST])
 
 
 def _merged(all_needs: list[Requirements]) -> list[list[Requirement]]:
