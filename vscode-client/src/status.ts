@@ -20,7 +20,7 @@ export function showFileStatus(server: Server): vscode.Disposable {
       const { uri, version } = editor.document;
       const status = statuses.get(uri.toString());
       if (status?.version !== version) continue;
-      const isOn = vscode.workspace.getConfiguration("coopls", uri).get("dimInactiveRegions", true);
+      const isOn = vscode.workspace.getConfiguration("coopls", uri).get<boolean>("dimInactiveRegions");
       editor.setDecorations(dimmed, isOn ? status.inactiveRanges.map(toRange) : []);
     }
     const status = statuses.get(vscode.window.activeTextEditor?.document.uri.toString() ?? "");

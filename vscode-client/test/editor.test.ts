@@ -122,7 +122,7 @@ void test("VS Code", async (suite) => {
     await squiggles.first().waitFor({ state: "detached" });
     const disassembly = page.locator('.monaco-editor[data-uri*="spvasm"]');
     await disassembly.locator(".view-line", { hasText: /OpConstant.*77/ }).waitFor();
-    await disassembly.locator(".view-line", { hasText: "OpIMul" }).getByText("OpIMul").click({ force: true });
+    await bench.placeCursor("OpIMul", "OpIMul", 1, disassembly);
     await editor.locator('.view-overlays [class*="TextEditorDecorationType"]').waitFor();
   });
 

@@ -56,6 +56,7 @@ export class Workbench {
 
     const browser = await chromium.launch({
       executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+      ignoreDefaultArgs: ["--hide-scrollbars"],
       args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"],
     });
     const disabled = ["telemetry", "update-check", "workspace-trust", "proxy", "getting-started-override"].map(
@@ -119,17 +120,31 @@ export class Workbench {
     await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
   }
 
-  line(text: string): Locator {
-    return this.editor.locator(".view-line", { hasText: text }).first();
+  line(text: string, group = this.editor): Locator {
+    return group.locator(".view-line", { hasText: text }).first();
   }
 
   /** Clicks in `word`, on the line that holds `text`. */
-  async placeCursor(text: string, word: string): Promise<void> {
-    await this.line(text).getByText(word).first().click({ force: true });
+  async placeCursor(text: string, word: string, clickCount = 1, group = this.editor): Promise<void> {
+    await this.editor.locator(".codelens-decoration a").first().waitFor(); // a lens moves the lines below it
+    await this.line(text, group).waitFor();
+    // Lines are drawn anew whenever colours arrive, so they are found and measured in one go.
+    const { x, y } = await group.evaluate(
+      (root, wanted) => {
+        const read = (node: Node) => (node.textContent ?? "").replaceAll("\u00a0", " ");
+        const line = [...root.querySelectorAll(".view-line > span")].find((each) => read(each).includes(wanted.text));
+        if (!line) throw new Error(`No line holds ${wanted.text}.`);
+        const { left, top, width, height } = line.getBoundingClientRect();
+        const column = read(line).indexOf(wanted.word) + wanted.word.length / 2;
+        return { x: left + (width * column) / read(line).length, y: top + height / 2 };
+      },
+      { text, word },
+    );
+    await this.page.mouse.click(x, y, { clickCount });
   }
 
   async retype(text: string, word: string, replacement: string): Promise<void> {
-    await this.line(text).getByText(word).first().dblclick({ force: true });
+    await this.placeCursor(text, word, 2);
     await this.page.keyboard.insertText(replacement);
   }
 
