@@ -5,7 +5,8 @@ import { brief, element } from "./dom";
 import { request } from "./host";
 
 const ROW_HEIGHT = 22;
-const COLUMN_WIDTH = 92;
+const COLUMN_WIDTH = 104;
+const MOST_CHARACTERS = 12;
 const HEADING_WIDTH = 56;
 const MOST_ROWS_SHOWN = 12;
 // Browsers cap an element's size, so beyond this a pixel of scrolling stands for more.
@@ -81,7 +82,9 @@ export class VirtualTable {
     const rows = values.map((row, down) => {
       const cells = row.map((text, across) => {
         const wanted = expected?.[down]?.[across];
-        const cell = element("td", "", wanted && this.view.layer === "difference" ? difference(text, wanted) : text);
+        const shown = wanted && this.view.layer === "difference" ? difference(text, wanted) : text;
+        // Cutting a number short would hide its exponent. The tooltip has every digit.
+        const cell = element("td", "", shown.length > MOST_CHARACTERS ? brief(Number(shown)) : shown);
         cell.title = `[${area.row + down}, ${area.column + across}] = ${text}${wanted ? `, expected ${wanted}` : ""}`;
         cell.classList.toggle("wrong", wrong?.[down]?.[across] === true);
         cell.classList.toggle(
