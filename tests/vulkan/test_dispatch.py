@@ -128,6 +128,23 @@ def test_every_repeat_starts_from_the_inputs(monkeypatch):
     assert seen == [8, 8, 8, 8]
 
 
+def test_a_warm_up_also_starts_each_dispatch_from_the_inputs(monkeypatch):
+    from coopls.run.vulkan import launch
+
+    memories, seen = [], []
+    make_memory, warm_up = launch.Memory, launch._warm_up
+
+    def watched(*arguments):
+        warm_up(*arguments)
+        seen.append(memories[0].download()["x"][0])
+
+    monkeypatch.setattr(launch, "Memory", lambda *arguments: memories.append(make_memory(*arguments)) or memories[0])
+    monkeypatch.setattr(launch, "_warm_up", watched)
+    monkeypatch.setattr(launch, "_STEADY_KINDS", ())
+    outcome = execute(replace(dispatch_of(COUNTER, x=allocation([7] * 4)), timed_repeats=3), 0)
+    assert (seen, len(outcome.seconds), outcome.driver_messages) == ([8], 3, [])
+
+
 def test_sets_with_gaps_uniform_buffers_and_descriptor_arrays():
     source = """
     struct Scale { uint by; };

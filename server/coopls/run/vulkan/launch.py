@@ -1,5 +1,6 @@
 """One run: upload, dispatch once for the results, then again and again for the time."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 
@@ -17,7 +18,10 @@ from coopls.run.vulkan.optimal import OptimalImage, driver_conversion
 from coopls.run.vulkan.physical import PhysicalDevice, physical_devices
 from coopls.run.vulkan.pipeline import Descriptor, Pipeline
 
-_WARM_UP_SECONDS = 0.1  # for an idle GPU to raise its clocks
+_WARM_UP_SECONDS = 0.5  # an idle H200 runs five times slower, and needs up to 0.3 s of steady work to raise its clock
+_BURST_SECONDS = 0.01
+_LONGEST_BURST = 256
+_STEADY_KINDS = ("cpu",)  # of device, which need no warm-up
 _ADDRESS_BYTES = 8
 
 
@@ -73,10 +77,8 @@ def _run(dispatch: Dispatch, needs: Needs, resources: Resources) -> Outcome:
         changed = {name: data for name, data in inputs.items() if not np.array_equal(data, results[name])}
         restores = {copy: memory.buffers[name] for name, copy in memory.snapshot(changed).items()}
         timed = _dispatcher(resources, pipeline, dispatch.groups, restores)
-        if dispatch.timed_repeats > 1 and resources.device.physical.description.kind != "cpu":
-            warm = time.perf_counter() + _WARM_UP_SECONDS
-            while time.perf_counter() < warm:
-                timed()
+        if dispatch.timed_repeats > 1 and resources.device.physical.description.kind not in _STEADY_KINDS:
+            _warm_up(resources, pipeline, dispatch.groups, restores, timed())
         seconds = [timed() for _ in range(dispatch.timed_repeats)]
 
     for name, allocation in allocations.items():
@@ -84,6 +86,31 @@ def _run(dispatch: Dispatch, needs: Needs, resources: Resources) -> Outcome:
     return Outcome(
         {name: images[name].read(data) if name in images else data for name, data in results.items()}, seconds
     )
+
+
+def _warm_up(
+    resources: Resources,
+    pipeline: Pipeline,
+    groups: tuple[int, int, int],
+    restores: Mapping[Buffer, Buffer],
+    seconds_each: float,
+) -> None:
+    """Dispatches in bursts, since a GPU that waits for the host after each short kernel is mostly idle."""
+    with Commands(resources) as burst:
+        for _ in range(math.ceil(_BURST_SECONDS / max(seconds_each, _BURST_SECONDS / _LONGEST_BURST))):
+            _prepare(burst, pipeline, restores)
+            vk.vkCmdDispatch(burst.handle, *groups)
+            burst.barrier()
+    warm = time.perf_counter() + _WARM_UP_SECONDS
+    while time.perf_counter() < warm:
+        burst.submit_and_wait()
+
+
+def _prepare(commands: Commands, pipeline: Pipeline, restores: Mapping[Buffer, Buffer]) -> None:
+    for original, buffer in restores.items():
+        original.copy_to(commands, buffer)
+    pipeline.record(commands)
+    commands.barrier()
 
 
 def _dispatcher(
@@ -94,10 +121,7 @@ def _dispatcher(
     queries = resources.create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
     with Commands(resources) as commands:
         vk.vkCmdResetQueryPool(commands.handle, queries, 0, 2)
-        for original, buffer in restores.items():
-            original.copy_to(commands, buffer)
-        pipeline.record(commands)
-        commands.barrier()
+        _prepare(commands, pipeline, restores)
         vk.vkCmdWriteTimestamp(commands.handle, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries, 0)
         vk.vkCmdDispatch(commands.handle, *groups)
         vk.vkCmdWriteTimestamp(commands.handle, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries, 1)
