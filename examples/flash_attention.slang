@@ -54,7 +54,8 @@ Scores exponentials(Scores scores)
 TensorLayout<2> block(uint head, uint index)
 {
     TensorLayout<2> blank;
-    return blank.Dimension(sizes.heads * sizes.length, WIDTH).Slice(head * sizes.length + index * BLOCK, BLOCK, 0, WIDTH);
+    let whole = blank.Dimension(sizes.heads * sizes.length, WIDTH);
+    return whole.Slice(head * sizes.length + index * BLOCK, BLOCK, 0, WIDTH);
 }
 
 [shader("compute")]
@@ -85,7 +86,7 @@ void flashAttention(uint3 group: SV_GroupID)
         peak = newPeak;
         total = total * fade + weights;
 
-        // The weights become the left operand of a product without leaving the registers.
+        // The weights become the left operand of a product without a trip through a buffer.
         // Each row of `fade` is one number, so reducing it merely changes its width.
         let values = Values.Load(v, 0, block(head, other));
         sum = coopMatMulAdd<float, false>(Weights(weights), values, sum * fade.ReduceRow<WIDTH>(larger));

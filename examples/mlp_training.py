@@ -1,4 +1,4 @@
-"""What mlp_training.slang must compute. It measures the slopes of the loss, so it shares no calculus with the kernel."""
+"""What mlp_training.slang must compute. The slopes of the loss are measured, so no calculus is shared."""
 
 import numpy as np
 

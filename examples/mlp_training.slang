@@ -18,6 +18,7 @@
 //@ buffers.db1 = { shape = "HIDDEN" }
 //@ buffers.db2 = { shape = "OUTPUTS" }
 //@ reference = "mlp_training.py:expected"
+//@ tolerance = 0.03    # every addition rounds to a half, in whatever order the threads arrive
 
 #define INPUTS 16
 #define HIDDEN 32

@@ -1,0 +1,72 @@
+"""The shaders under examples/, as a user gets them: each with its own settings and NumPy reference."""
+
+from pathlib import Path
+
+import pytest
+
+from coopc import Shader
+from support.oracle import needs_slangc, slangc
+from support.running import attempt
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = sorted(path.stem for path in (ROOT / "examples").glob("*.slang"))
+ON_LAVAPIPE = ["gemm", "gemm_int8"]
+
+
+def path_of(name):
+    return ROOT / "examples" / f"{name}.slang"
+
+
+def assert_passes(name, **request):
+    result = attempt(path_of(name).read_text(), path=path_of(name), **request)
+    assert (result.error, result.reports, result.findings, result.driver_messages) == (None, [], [], [])
+    assert result.assumed == []
+    assert result.verdict == "pass"
+    assert all(buffer.comparison and buffer.is_changed for buffer in result.buffers.values() if buffer.is_writable)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_on_the_cpu_reference(name):
+    assert_passes(name, on="cpu")
+
+
+@pytest.mark.parametrize("name", ON_LAVAPIPE)
+def test_on_lavapipe(name):
+    assert_passes(name, on="vulkan")
+
+
+@pytest.mark.parametrize("name", sorted({*EXAMPLES} - {*ON_LAVAPIPE}))
+def test_lavapipe_is_refused_the_rest(name):
+    assert attempt(path_of(name).read_text(), path=path_of(name), on="vulkan").is_refused
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "defines"),
+    [
+        ("softmax", {"rows": 1, "columns": 1}, {}),
+        ("flash_attention", {"heads": 1, "length": 96}, {"BLOCK": 32, "WIDTH": 128}),
+        ("mlp", {"count": 1}, {}),
+        ("gemm_tuned", {"m": 128, "k": 32}, {"BAND": 1, "TILE_N": 256, "PART_N": 32}),
+        ("gemm_tuned", {"m": 128, "n": 128, "k": 192}, {"BAND": 2, "TILE_M": 64, "TILE_K": 64}),
+    ],
+)
+def test_other_sizes(name, values, defines):
+    assert_passes(name, values=values, defines=defines)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_nvidia_card_has_all_that_it_needs(name):
+    assert Shader(path_of(name)).check(devices=["nvidia-h200"]) == []
+
+
+@needs_slangc
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_slangc_accepts_it(name, tmp_path):
+    (kernel,) = Shader(path_of(name)).entry_points()
+    _, reflection = slangc(path_of(name), tmp_path, kernel.name)
+    assert [entry["name"] for entry in reflection["entryPoints"]] == [kernel.name]
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_manual_lists_it(name):
+    assert f"../examples/{name}.slang" in (ROOT / "docs" / "examples.md").read_text()
