@@ -1,0 +1,147 @@
+"""Times our SPIR-V against slangc's on a GPU: the same kernel, inputs and device, in turns, with every result checked.
+
+Runs the examples at sizes worth timing, then any further kernels, each as its own `//@` settings say. Where PyTorch
+has a CUDA device, cuBLAS multiplies the same matrices as the tuned GEMM.
+"""
+
+import argparse
+import importlib
+import importlib.util
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from coopc.workspace import Workspace
+from coopls.run import Overrides, RunRequest, RunResult
+from coopls.run.back_ends import BackEnds
+from coopls.run.child import Watch
+from coopls.run.launch import Launch
+from coopls.run.plan import JobResult, Plan
+
+TARGET_RATIO = 0.98
+REPEATS = 50
+GEMM_SIDE = 4096
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+
+
+class Case(NamedTuple):
+    path: Path
+    values: dict[str, int]
+
+
+LARGE_EXAMPLES = (
+    Case(EXAMPLES / "flash_attention.slang", {"heads": 64, "length": 2048}),
+    Case(EXAMPLES / "mlp.slang", {"count": 1 << 21}),
+    Case(EXAMPLES / "gemm_tuned.slang", dict.fromkeys("mnk", GEMM_SIDE)),
+)
+
+
+class SwappingBackEnds(BackEnds):
+    """Dispatches `spirv` in place of our module, if it is set, and leaves all else about the run the same."""
+
+    spirv: bytes | None = None
+
+    def carry_out(self, job: str, plan: Plan, seconds: float, watch: Watch) -> JobResult:
+        return super().carry_out(job, plan._replace(spirv=self.spirv or plan.spirv), seconds, watch)
+
+
+class Bench:
+    def __init__(self, include_paths: Sequence[str], optimisation: str, rounds: int) -> None:
+        self.back_ends = SwappingBackEnds()
+        self._workspace = Workspace()
+        self._include_paths, self._optimisation, self._rounds = tuple(include_paths), optimisation, rounds
+
+    def compare(self, case: Case) -> tuple[list[RunResult], list[RunResult]]:
+        """Our runs and slangc's. They take turns at going first, so that a drifting clock favours neither."""
+        runs: dict[bytes | None, list[RunResult]] = {None: [], self._slangc(case.path): []}
+        for turn in range(self._rounds):
+            for spirv in reversed(runs) if turn % 2 else runs:
+                runs[spirv].append(self._run(case, spirv))
+        ours, theirs = runs.values()
+        return ours, theirs
+
+    def _slangc(self, path: Path) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder, "kernel.spv")
+            flags = [f"-O{self._optimisation}", *(f"-I{each}" for each in self._include_paths)]
+            if subprocess.run(["slangc", path, *flags, "-target", "spirv", "-o", output], check=False).returncode:
+                sys.exit(f"slangc did not compile {path}")
+            return output.read_bytes()
+
+    def _run(self, case: Case, spirv: bytes | None) -> RunResult:
+        request = RunRequest(
+            flags=Overrides(include_paths=self._include_paths),
+            on="vulkan",
+            values=case.values,
+            repeats=REPEATS,
+            keeps_contents=False,
+            sweep_id=id(case),  # as in a sweep, the reference is computed once
+        )
+        self.back_ends.spirv = spirv
+        result = Launch(self._workspace, self.back_ends, str(case.path), request, Watch()).perform("run")
+        if not result.succeeded or result.verdict != "pass":
+            problem = result.error or ("the results are wrong" if result.verdict else "the settings give no reference")
+            sys.exit(f"{case.path.name}, compiled by {'slangc' if spirv else 'coopls'}: {problem}")
+        return result
+
+
+def seconds(runs: list[RunResult]) -> list[float]:
+    return [run.timing.median for run in runs if run.timing]
+
+
+def describe(runs: list[RunResult]) -> str:
+    """The median round, with how far the slowest is from the quickest."""
+    times = seconds(runs)
+    rates = [run.timing.tflops for run in runs if run.timing and run.timing.tflops]
+    rate = f"{statistics.median(rates):.1f} TFLOP/s" if rates else ""
+    return f"{1000 * statistics.median(times):8.3f} ms {max(times) / min(times) - 1:5.1%} {rate:>14}"
+
+
+def time_cublas() -> str:
+    if importlib.util.find_spec("torch") is None:
+        return "not timed, as PyTorch is not installed"
+    torch = importlib.import_module("torch")
+    if not torch.cuda.is_available():
+        return "not timed, as PyTorch has no CUDA device"
+    a, b = (torch.empty(GEMM_SIDE, GEMM_SIDE, dtype=torch.half, device="cuda").uniform_(-1, 1) for _ in range(2))
+    events = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(2 * REPEATS)]
+    for start, end in events:
+        start.record()
+        torch.mm(a, b.T, out_dtype=torch.float)
+        end.record()
+    torch.cuda.synchronize()
+    milliseconds = statistics.median(start.elapsed_time(end) for start, end in events[REPEATS:])
+    return f"{milliseconds:.3f} ms, {2 * GEMM_SIDE**3 / milliseconds / 1e9:.1f} TFLOP/s"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kernels", nargs="*", type=Path, help="further shaders, with a reference in their settings")
+    parser.add_argument("-I", dest="include_paths", action="append", default=[], metavar="DIR", help="an include path")
+    parser.add_argument("-O", dest="optimisation", default="0", choices="0123", help="slangc's level (default: 0)")
+    parser.add_argument("--rounds", type=int, default=2, help=f"turns of {REPEATS} dispatches each (default: 2)")
+    arguments = parser.parse_args()
+
+    bench = Bench(arguments.include_paths, arguments.optimisation, arguments.rounds)
+    slow = []
+    print(f"{'':<24}{'coopls':>32}{'slangc':>34}  speed")
+    try:
+        for case in (*LARGE_EXAMPLES, *(Case(path.resolve(), {}) for path in arguments.kernels)):
+            ours, theirs = bench.compare(case)
+            ratio = statistics.median(seconds(theirs)) / statistics.median(seconds(ours))
+            device = ours[0].device.name if ours[0].device else ""
+            print(f"{case.path.stem:<24}{describe(ours)}  {describe(theirs)}  {ratio:.3f}x on {device}", flush=True)
+            slow += [case.path.name] if ratio < TARGET_RATIO else []
+    finally:
+        bench.back_ends.child.close()
+    print(f"cuBLAS at {GEMM_SIDE} cubed: {time_cublas()}")
+    if slow:
+        sys.exit(f"under {TARGET_RATIO} times slangc's speed: {', '.join(slow)}")
+
+
+if __name__ == "__main__":
+    main()
