@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from coopc.devices.profile import DeviceProfile
-from coopc.rules import TARGETS, device_diagnostics
+from coopc.rules import TARGETS, device_diagnostics, is_adjustable
 from coopc.source.diagnostics import Diagnostic, Note, Range, Report
 from coopc.source.reports import make_reports
 from coopc.source.spans import Location, Place
@@ -145,7 +145,7 @@ class Module:
         for facts in self._entries:
             for device in self.options.devices:
                 found += device_diagnostics(facts, device)
-        return make_reports(found, self._files, self, dict(self.options.rule_levels))
+        return make_reports(found, self._files, self, dict(self.options.rule_levels), is_adjustable)
 
     def constant_names(self) -> set[str]:
         return set(self._constants)  # the reader has refused any other
