@@ -149,6 +149,9 @@ def make(code: str, type: Type, *operands: Term, payload: Hashable = None) -> Te
         return extract(operands[0], operands[1], type)
     if code == "blur":
         return blur(*operands)
+    if code == "sequence" and (position := operands[0].value) is not None:
+        assert isinstance(payload, tuple)
+        return constant(payload[position]) if 0 <= position < len(payload) else UNKNOWN
     if code not in ARITHMETIC:
         return node(code, type, operands, payload)
     if not is_integral(type):
@@ -232,6 +235,8 @@ def extract(composite: Term, index: Term, type: Type) -> Term:
     code, parts, position = composite.code, composite.operands, index.value
     if code == "construct" and position is not None:
         return parts[position] if 0 <= position < len(parts) else UNKNOWN
+    if code == "construct" and parts and all(part.code == "constant" for part in parts):
+        return node("sequence", type, (index,), tuple(part.payload for part in parts))
     if code == "construct" and parts:
         return blur(parts[0], index, *(part for part in parts[1:] if part.code != "construct"))
     if code == "insert":

@@ -158,7 +158,7 @@ class Uniformity:
         if term is LANE_DATA and launch.invocations > 1:
             return _unknown(Variation(1, launch.invocations > launch.width))
         if code == "sequence":
-            return _unknown(modulus=gcd(*term.payload) or 1)
+            return self._look_up(term.payload, self._spread(term.operands[0]))
         if not (term.atoms or code in ARITHMETIC):
             return _unknown()
         parts = [self._spread(operand) for operand in term.operands]
@@ -171,6 +171,11 @@ class Uniformity:
         if code == "wave":
             return _unknown(Variation(between_subgroups=self._vary(parts[0]).between_subgroups))
         return self._read_lane(*parts) if code == "wave_read" else _unknown(self._join(parts))
+
+    def _look_up(self, values: tuple[int, ...], index: _Spread) -> _Spread:
+        if not index.modulus and all(0 <= at < len(values) for at in index.table):
+            return index._replace(table=tuple(values[at] for at in index.table))
+        return _unknown(self._vary(index), modulus=gcd(*values) or 1)
 
     def _read_lane(self, value: _Spread, lane: _Spread) -> _Spread:
         if len(value.table) == 1 and value.rest == UNIFORM:

@@ -70,7 +70,7 @@ def _residue(term: Term, *values: int | None) -> Residue:
     witness = _witness_for(term, values)
     if code == "sequence":
         round = witness.value(term.operands[0])
-        return _ANY if round is None or round >= len(term.payload) else Residue(term.payload[round])
+        return _ANY if round is None or not 0 <= round < len(term.payload) else Residue(term.payload[round])
     if code == "wave_read":
         value, lane = term.operands
         is_own = lane.value == 0 and witness.atoms.get(THREAD, 0) % _WIDEST_SUBGROUP == 0

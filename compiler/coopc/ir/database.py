@@ -10,7 +10,7 @@ from coopc.semantics.constants import is_constant
 from coopc.semantics.database import SourceDatabase
 from coopc.semantics.types import Member
 from coopc.semantics.validation import findings_of
-from coopc.source.diagnostics import Diagnostic
+from coopc.source.diagnostics import UNSUPPORTED, Diagnostic
 from coopc.source.spans import DeclId, Span
 from coopc.syntax import ast
 
@@ -106,9 +106,15 @@ def lowering_diagnostics(db: IrDatabase, found: tuple[Kernel, ...]) -> tuple[Dia
     for kernel in found:
         for key in _functions_with_diagnostics(db, kernel.root):
             for diagnostic in _function_diagnostics(db, key):
-                # A library's callers may yet pass a constant.
-                if diagnostic not in diagnostics and not (
-                    kernel.stage == "library" and diagnostic.code == "not-constant"
-                ):
+                if diagnostic not in diagnostics and _applies(db, kernel, diagnostic):
                     diagnostics[diagnostic] = diagnostic._replace(related=call_chain(db, kernel.root, key))
     return tuple(diagnostics.values())
+
+
+def _applies(db: IrDatabase, kernel: Kernel, diagnostic: Diagnostic) -> bool:
+    if kernel.stage == "library":
+        return diagnostic.code != "not-constant"  # its callers may yet pass a constant
+    if kernel.stage == "compute" or diagnostic.code != UNSUPPORTED:
+        return True
+    # The first note says that the whole stage is not compiled.
+    return diagnostic == next(found for found in _function_diagnostics(db, kernel.root) if found.code == UNSUPPORTED)

@@ -93,6 +93,11 @@ def data_member_names(item: Item) -> Iterable[str]:
     return [name for name, ((_, lines), *_) in item.templates.items() if not lines[-1].text.endswith((");", "}"))]
 
 
+def is_standard_module(path: str) -> bool:
+    """Whether an imported path, such as `slang/neural`, names a module that comes with slangc or SlangPy."""
+    return path in ("glsl", "slangpy") or path.startswith(("slang/", "experimental/"))
+
+
 def generic_names() -> frozenset[str]:
     """The functions, types and methods after whose name `<` may open generic arguments."""
     return index().generic_names

@@ -35,6 +35,28 @@ T __atomic_$code<T>(__ref T pointer, T value);
 [__op("atomic_compare_exchange")]
 T __atomic_compare_exchange<T>(__ref T pointer, T expected, T value);
 
+//| $reduction
+//| add
+//| sub
+//| min
+//| max
+//| and
+//| or
+//| xor
+
+[__op("atomic_sub")]
+T __atomic_sub<T>(__ref T pointer, T value);
+
+T __atomic_increment<T : IBitAtomicable>(__ref T pointer) { return __atomic_add(pointer, T(1)); }
+
+T __atomic_decrement<T : IBitAtomicable>(__ref T pointer) { return __atomic_sub(pointer, T(1)); }
+
+void __atomic_reduce_$reduction<T>(__ref T pointer, T value, MemoryOrder order = MemoryOrder.Relaxed)
+{
+    __release(order);
+    __acquire(__atomic_$reduction(pointer, value), order);
+}
+
 /// Atomically $does `destination`, which must be groupshared or in a buffer. `original` receives the value from before.
 void Interlocked$Op<T : $Bound>(__ref T destination, T value, out T original)
 {
@@ -68,6 +90,13 @@ void InterlockedAddF16Emulated(half* destination, half value, out half original)
 /// Atomically adds two `half` values at once. `original` receives those from before.
 [__unsupported("atomic operations on vectors")]
 void InterlockedAddF16x2(half2* destination, half2 value, out half2 original);
+
+extension RWByteAddressBuffer
+{
+    /// Atomically adds the two `half` values packed in `value` to those at a byte `offset`, and returns those from before.
+    [__unsupported("atomic operations on vectors")]
+    uint _NvInterlockedAddFp16x2(uint offset, uint value);
+}
 
 /// How an atomic operation orders the invocation's other memory accesses.
 enum MemoryOrder

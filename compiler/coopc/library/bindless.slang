@@ -75,3 +75,10 @@ struct __$HeapHeap
 
 /// All $heap that the host has put in its heap, by index.
 static const __$HeapHeap $HeapDescriptorHeap = {};
+
+/// Makes a value of the interface `T` from the number that the host gave its type, and its bytes.
+[__unsupported("dynamic dispatch")]
+T createDynamicObject<T, U>(uint typeId, U value);
+
+[__unsupported("dynamic dispatch")]
+T createDynamicObject<T>(uint typeId);

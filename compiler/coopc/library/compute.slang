@@ -122,3 +122,7 @@ int getStringHash(String text);
 /// Returns $reading.
 [__unsupported("shader clocks")]
 $Time $clock();
+
+/// Returns `cooperate(input, other)`, run by the whole wave, where the target can, and else `fallback(input, other)`.
+[__unsupported("`saturated_cooperation`")]
+C saturated_cooperation<A, B, C>(functype(A, B) -> C cooperate, functype(A, B) -> C fallback, A input, B other);

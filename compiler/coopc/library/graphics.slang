@@ -111,3 +111,22 @@ void SetMeshOutputCounts(uint vertexCount, uint primitiveCount);
 /// Launches mesh workgroups from an amplification shader, and hands them `payload`.
 [__unsupported("graphics stages")]
 void DispatchMesh<Payload>(uint groupsX, uint groupsY, uint groupsZ, Payload payload);
+
+//| $Shape | $shape                                    | $Edges | $Scale | $Inside
+//| 2DQuad | a quad, with an inside scale on each axis | float4 | float2 | float2
+//| Quad   | a quad                                    | float4 | float  | float2
+//| Tri    | a triangle                                | float3 | float  | float
+
+//| $Blend | $blend
+//| Avg    | average
+//| Max    | largest
+//| Min    | smallest
+
+/// Rounds the tessellation factors of $shape. Those of the inside come from the $blend of the edges' factors.
+[__unsupported("graphics stages")]
+void Process$ShapeTessFactors$Blend(
+    $Edges edges, $Scale insideScale, out $Edges roundedEdges, out $Inside roundedInside, out $Inside inside);
+
+/// Rounds the tessellation factors of an isoline.
+[__unsupported("graphics stages")]
+void ProcessIsolineTessFactors(float detail, float density, out float roundedDetail, out float roundedDensity);

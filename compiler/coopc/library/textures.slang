@@ -264,6 +264,59 @@ struct $QueueStructuredBuffer<T, L : IBufferDataLayout = DefaultDataLayout> : IO
     void GetDimensions(out uint count, out uint stride);
 }
 
+/// Read-only values in a texel buffer, used as if they were a `T`.
+[__unsupported("texel buffers")]
+struct TextureBuffer<T> {}
+
 /// Whether the `status` of a read says that all of its memory was resident.
 [__unsupported("sparse resources")]
 bool CheckAccessFullyMapped(uint status);
+
+/// The groups of texels that one sample of a texture with `N` dimensions would read.
+[__unsupported("textures")]
+struct TextureFootprint<let N : int>
+{
+    /// Where the footprint lies, in units of 8 groups.
+    property anchor : vector<uint, N> { get; }
+
+    /// Where `mask` wraps around to the next anchor.
+    property offset : vector<uint, N> { get; }
+
+    /// A bit for each group that is read.
+    property mask : uint2 { get; }
+
+    /// The mip level.
+    property lod : uint { get; }
+
+    /// The size of a group, or 0 if it is the one that was asked for.
+    property granularity : uint { get; }
+
+    /// Whether the sample reads only one mip level.
+    property isSingleLevel : bool { get; }
+}
+
+//| $rank | $Rank
+//| 2     | 2D
+//| 3     | 3D
+
+/// The footprint of a sample in $rank dimensions.
+typealias TextureFootprint$Rank = TextureFootprint<$rank>;
+
+//| $Mip   | $mip
+//| Coarse | coarser
+//| Fine   | finer
+
+//| $Choice   | $Choosing
+//|           |
+//| Bias      | , float bias
+//| Clamp     | , float minimumLevel
+//| BiasClamp | , float bias, float minimumLevel
+//| Level     | , float level
+//| Grad      | , float2 slopeX, float2 slopeY
+//| GradClamp | , float2 slopeX, float2 slopeY, float minimumLevel
+
+extension<T : ITexelElement> Texture$Rank<T>
+{
+    /// Returns what such a sample would read from the $mip of its two mip levels.
+    TextureFootprint<$rank> queryFootprint$Mip$Choice(uint granularity, SamplerState s, float$rank location$Choosing);
+}

@@ -60,6 +60,9 @@ uint4 WaveGet$StateMulti() { return WaveActiveBallot(true); }
 [__op("wave_ballot_count")]
 uint __ballotCount(uint4 mask, constexpr int scan);
 
+/// Returns the number of lanes in a ballot.
+uint _WaveCountBits(uint4 ballot) { return __ballotCount(ballot, 0); }
+
 /// Returns the number of active lanes in which `condition` holds.
 uint WaveActiveCountBits(bool condition) { return __ballotCount(WaveActiveBallot(condition), 0); }
 

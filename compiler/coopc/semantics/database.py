@@ -11,7 +11,7 @@ from coopc import library
 from coopc.queries import Database, Input
 from coopc.semantics import index
 from coopc.semantics.index import Namespace, attribute, name_ids
-from coopc.source.diagnostics import Diagnostic, Note
+from coopc.source.diagnostics import UNSUPPORTED, Diagnostic, Note
 from coopc.source.files import Files
 from coopc.source.spans import DeclId, Location, Place, Span
 from coopc.syntax import ast
@@ -132,7 +132,10 @@ class SourceDatabase(Database):
         for link, node in file.links:
             target = file.targets.get(link, "")
             span = Span(link, node.name.first, node.name.last)
-            if target is None and node.kind != "implementing":
+            if target is None and node.kind == "import" and library.is_standard_module(node.path):
+                message = f"the module `{node.name.text}` comes with Slang's own tools, so what uses it is not checked"
+                self._link_problems.append(Diagnostic(UNSUPPORTED, message, span, "information"))
+            elif target is None and node.kind != "implementing":
                 message = f"cannot find `{_file_names(node)[0]}` beside this file or in the include paths"
                 self._link_problems.append(Diagnostic("missing-module", message, span))
             elif node.kind == "import" and target in (*importers, path):

@@ -12,6 +12,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
+from coopc.source.diagnostics import UNSUPPORTED
 from coopc.source.files import Files, SourceFile
 from coopc.source.spans import Location
 from coopc.syntax import conditions, literals
@@ -29,7 +30,7 @@ _LONGEST_MACRO_USE = 20_000
 
 COMMAND_LINE = "<command line>"
 _PREDEFINED = (("__SLANG__", "1"), ("__SLANG_COMPILER__", "1"), ("__HLSL__", "0"), ("__HLSL_VERSION", "2018"))
-_IGNORED = frozenset(("language", "lang", "version", "extension"))
+_IGNORED = frozenset(("language", "lang", "extension"))
 _CONDITIONALS = frozenset(("if", "ifdef", "ifndef", "elif", "else", "endif"))
 _LINE_BREAKS = re.compile(r"\\?(?:\r\n?|\n)")
 
@@ -65,8 +66,8 @@ class _TooDeep(Exception):
     pass
 
 
-class _TooLarge(MacroError):
-    pass
+class _Stop(MacroError):
+    """Ends the walk."""
 
 
 def _is_active(open_conditionals: list[_Conditional]) -> bool:
@@ -86,7 +87,7 @@ def command_line(defines: tuple[tuple[str, str], ...]) -> list[Macro]:
 
 
 class Preprocessed:
-    """One walk. `sources` has every path that was read or looked for. It is not whole if a limit stopped it."""
+    """One walk. `sources` has every path that was read or looked for. It is not whole if it stopped early."""
 
     def __init__(
         self, files: Files, include_paths: tuple[str, ...], macros: list[Macro], previous: "Preprocessed | None"
@@ -117,7 +118,7 @@ class Preprocessed:
         try:
             if source := self._find(path):
                 self._file(source)
-        except _TooLarge as error:
+        except _Stop as error:
             self.problems.append(error.problem)
             self.is_whole = False
         self._earlier_memo, self._earlier_lexed = {}, {}
@@ -138,7 +139,7 @@ class Preprocessed:
         path = source.path
         if len(source.text) > MAX_FILE_CHARACTERS:
             start = Token("", INVALID, Chunk(path, 0, ""), 0)
-            raise _TooLarge(start, f"this file has more than {MAX_FILE_CHARACTERS:,} characters")
+            raise _Stop(start, f"this file has more than {MAX_FILE_CHARACTERS:,} characters")
         lexed = self.lexed[path] = self.lexed.get(path) or self._earlier_lexed.get(path) or LexedFile(path)
         lexed.update(source)
         self._open_paths.append(path)
@@ -172,7 +173,7 @@ class Preprocessed:
             self._cost += piece.cost
             if self._cost > MAX_TOKENS:
                 message = f"the file has more than {MAX_TOKENS:,} tokens after expansion"
-                raise _TooLarge((piece.tokens or chunk.tokens)[0], message)
+                raise _Stop((piece.tokens or chunk.tokens)[0], message)
 
     def _new_piece(self, chunk: Chunk, known: dict[Chunk, Piece]) -> Piece:
         key = (chunk, self._version, self._unfinished)
@@ -224,10 +225,16 @@ class Preprocessed:
                 handler(self, chunk)
             else:
                 self._report(name, f"`#{name.text}` is not a directive")
-        except _TooLarge:
+        except _Stop:
             raise
         except MacroError as error:
             self.problems.append(error.problem)
+
+    def _glsl(self, chunk: Chunk) -> None:
+        """slangc reads a file with `#version` as GLSL, whose declarations have a grammar of their own."""
+        stop = _Stop(chunk.tokens[1], "coopls does not read GLSL, but checks the `.spv` that its compiler gives")
+        stop.problem = stop.problem._replace(severity="information", code=UNSUPPORTED)
+        raise stop
 
     # Conditionals
 
@@ -331,7 +338,7 @@ class Preprocessed:
             return
         self.includes.append(Include(spelling(written[0])._replace(end=spelling(written[-1]).end), source.path))
         if len(self.includes) > MAX_INCLUDES:
-            raise _TooLarge(written[0], f"files are included more than {MAX_INCLUDES:,} times")
+            raise _Stop(written[0], f"files are included more than {MAX_INCLUDES:,} times")
         if source.path not in self._once:
             self._enter(source, written[0], written[-1])
 
@@ -388,4 +395,5 @@ _DIRECTIVES: dict[str, Callable[[Preprocessed, Chunk], None]] = {
     "error": Preprocessed._message,
     "warning": Preprocessed._message,
     "line": Preprocessed._line,
+    "version": Preprocessed._glsl,
 }

@@ -41,7 +41,8 @@ MODIFIERS = FIRM_MODIFIERS | DIRECTIONS | SOFT_MODIFIERS
 TYPE_MODIFIERS = words("const volatile no_diff row_major column_major unorm snorm globallycoherent dyn some")
 CALLED_MODIFIERS = words(
     """layout __target_intrinsic __specialized_for_target __intrinsic_op __glsl_extension __glsl_version
-    __spirv_version __cuda_sm_version __wgsl_extension __implicit_conversion __builtin_type __magic_type"""
+    __spirv_version __cuda_sm_version __wgsl_extension __implicit_conversion __builtin_type __magic_type
+    __intrinsic_type"""
 )
 
 LOCAL_KEYWORDS = words("let var typedef typealias using enum class")

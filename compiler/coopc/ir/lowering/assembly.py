@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from coopc.ir import types as ir
 from coopc.ir.lowering import concrete, expressions, pointers
 from coopc.ir.lowering.state import Lowerer
 from coopc.ir.lowering.statics import Lowered
 from coopc.ir.nodes import AsmInstruction, AsmOperand, Constant, Value
 from coopc.semantics import builtins, tree
+from coopc.semantics.types import Type
 from coopc.syntax import ast
 
 
@@ -22,7 +24,7 @@ def lower_assembly(lw: Lowerer, expr: tree.Assembly) -> Lowered:
             return AsmOperand("literal", int(node.text) if node.kind == "integer" else float(node.text))
         checked = expr.operands[node]
         if isinstance(checked, tree.TypeName):
-            type = lw.type_of(checked.denotes)
+            type = _type(lw, checked.denotes)
             return AsmOperand("builtin", (node.text, type)) if node.kind == "builtin" else AsmOperand("type", type)
         value = _value(lw, node, checked)
         if node.kind != "immediate":
@@ -44,6 +46,14 @@ def lower_assembly(lw: Lowerer, expr: tree.Assembly) -> Lowered:
     if name := foreign_built_in(op):
         lw.unsupported(f"the built-in `{name}` of another stage")
     return Lowered(op)
+
+
+def _type(lw: Lowerer, type: Type) -> ir.Type:
+    """Elsewhere a groupshared pointer is held as an index. Here it is SPIR-V's own."""
+    pointer = builtins.arguments_of(lw.resolve(type), builtins.POINTER)
+    if pointer and pointer[2] is builtins.GROUPSHARED_SPACE:
+        return ir.Pointer(lw.type_of(pointer[0]), "Workgroup", None)
+    return lw.type_of(type)
 
 
 def _value(lw: Lowerer, node: ast.AsmOperand, checked: tree.Expr) -> Value:
