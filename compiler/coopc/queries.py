@@ -13,7 +13,7 @@ T = TypeVar("T")
 QueryT = TypeVar("QueryT", bound=Callable[..., Any])
 
 _NEVER = -1
-_REVISIONS_BETWEEN_SWEEPS = 200
+_EDITS_BETWEEN_SWEEPS = 100
 
 
 class Cancelled(Exception):
@@ -21,7 +21,20 @@ class Cancelled(Exception):
 
 
 class _Node:
-    __slots__ = ("changed_at", "dependencies", "dependents", "dirty", "key", "running", "value", "verified_at")
+    """`suspects` are the dependencies through which it became dirty. `asked_at` is its last use outside any query."""
+
+    __slots__ = (
+        "asked_at",
+        "changed_at",
+        "dependencies",
+        "dependents",
+        "dirty",
+        "key",
+        "running",
+        "suspects",
+        "value",
+        "verified_at",
+    )
 
     def __init__(self, key: tuple[Any, Any], value: Any, dirty: bool) -> None:
         self.key = key
@@ -29,9 +42,10 @@ class _Node:
         self.dirty = dirty
         self.running = False
         self.changed_at = 0
-        self.verified_at = _NEVER
+        self.verified_at = self.asked_at = _NEVER
         self.dependencies: dict[_Node, None] = {}
         self.dependents: set[_Node] = set()
+        self.suspects: set[_Node] | None = None
 
 
 class Database:
@@ -44,7 +58,7 @@ class Database:
         self._nodes: dict[tuple[Any, Any], _Node] = {}
         self._reads: dict[_Node, None] | None = None
         self._revision = 1
-        self._swept_at = 0
+        self._swept_at = self._counted_at = self._edits = 0
 
     def _refresh(self, node: _Node) -> None:
         node.running = True
@@ -54,10 +68,12 @@ class Database:
         finally:
             node.running = False
         node.verified_at = self._revision
-        node.dirty = False
+        node.dirty, node.suspects = False, None
 
     def _has_changed_dependency(self, node: _Node) -> bool:
-        for dependency in node.dependencies:
+        suspects = node.suspects or ()
+        # In the order of reading, since an earlier answer decides whether a later question still makes sense.
+        for dependency in filter(suspects.__contains__, node.dependencies) if len(suspects) > 1 else suspects:
             if dependency.dirty:
                 if dependency.running:
                     return True
@@ -92,29 +108,33 @@ class Database:
     def _invalidate(self, changed: _Node) -> None:
         self._revision += 1
         changed.changed_at = self._revision
-        pending = list(changed.dependents)
+        pending = [changed]
         while pending:
-            node = pending.pop()
-            if not node.dirty:
-                node.dirty = True
-                pending += node.dependents
+            cause = pending.pop()
+            for node in cause.dependents:
+                if node.suspects is None:
+                    node.dirty, node.suspects = True, set()
+                    pending.append(node)
+                node.suspects.add(cause)
 
     def collect_garbage(self) -> None:
-        """Now and then, forget stale results that nothing has asked for again. Call it just before changing inputs."""
-        if self._revision - self._swept_at < _REVISIONS_BETWEEN_SWEEPS:
+        """Now and then, forget the results that nothing has used since the last time. Call it between edits."""
+        self._edits += self._revision != self._counted_at
+        self._counted_at = self._revision
+        if self._edits < _EDITS_BETWEEN_SWEEPS:
             return
-        self._swept_at = self._revision
-        pending = [node for node in self._nodes.values() if node.dirty and not node.dependents]
+        pending = [node for node in self._nodes.values() if not node.dependents]
         while pending:
             node = pending.pop()
             source = node.key[0]
-            if isinstance(source, Input) and node.value is not source.default:
+            if node.asked_at >= self._swept_at or (isinstance(source, Input) and node.value is not source.default):
                 continue
             del self._nodes[node.key]
             for dependency in node.dependencies:
                 dependency.dependents.discard(node)
                 if not dependency.dependents:
                     pending.append(dependency)
+        self._swept_at, self._edits = self._revision, 0
 
 
 class Input(Generic[T]):
@@ -156,6 +176,8 @@ def cyclic_query(on_cycle: Callable[..., Any] | None) -> Callable[[QueryT], Quer
                 node = db._nodes[key] = _Node(key, None, dirty=True)
             if db._reads is not None:
                 db._reads[node] = None
+            else:
+                node.asked_at = db._revision
             if node.dirty:
                 if node.running:
                     if on_cycle is None:
