@@ -104,3 +104,12 @@ def test_a_table_of_offsets_varies_as_its_index_does(index, codes):
         }}
     """
     assert [report.code for report in reports(source)] == codes
+
+
+def test_habits_from_c_and_hlsl():
+    check("""
+        #pragma pack_matrix(row_major)
+        //      ^^^^^^^^^^^ warning preprocessor: has no effect
+        int one(void) { return 1; }
+        int two() { return one() + one(); }
+    """)

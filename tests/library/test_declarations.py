@@ -70,6 +70,13 @@ def test_the_index_misses_no_declaration():
             assert (str(path), line.start()) in covered, line[0]
 
 
+def test_no_two_tables_of_a_file_share_a_column():
+    for path in Path(library.__file__).parent.glob("*.slang"):
+        headers = re.findall(r"\n\n(//\|.*)", path.read_text())
+        columns = re.findall(r"\$\w+", " ".join(headers))
+        assert len(columns) == len(set(columns)), path.name
+
+
 def test_every_public_declaration_is_documented(items):
     hidden = set(with_members(item for item in items if re.match("__(?!init|subscript)", item.decl.name.text)))
     public = [

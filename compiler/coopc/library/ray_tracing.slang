@@ -312,13 +312,13 @@ void $MaybeReorderThread(uint hint, uint hintBits);
 /// The kind of an OptiX traversable, as a number.
 typealias TRAVERSABLE_TRANSFORM_TYPE = uint;
 
-//| $Query                   | $Subject        | $Answer  | $answer
+//| $Graph                   | $Subject        | $Result  | $result
 //| TransformListSize        |                 | uint     | the number of transforms that lead to the hit
 //| TransformListHandle      | uint index      | uint64_t | the traversable of one transform that leads to the hit
 //| TraversableTransformType | uint64_t handle | uint     | the kind of a traversable
 //| TraversableInstanceId    | uint64_t handle | uint     | the number that the host gave an instance
 //| TraversableChild         | uint64_t handle | uint64_t | the traversable inside an instance
 
-/// On OptiX, returns $answer.
+/// On OptiX, returns $result.
 [__unsupported("ray tracing")]
-$Answer Get$Query($Subject);
+$Result Get$Graph($Subject);

@@ -30,7 +30,7 @@ _LONGEST_MACRO_USE = 20_000
 
 COMMAND_LINE = "<command line>"
 _PREDEFINED = (("__SLANG__", "1"), ("__SLANG_COMPILER__", "1"), ("__HLSL__", "0"), ("__HLSL_VERSION", "2018"))
-_IGNORED = frozenset(("language", "lang", "extension"))
+_LANGUAGE_VERSIONS = {"legacy": 2018, "2018": 2018, "2025": 2025, "2026": 2026, "latest": 2026}
 _CONDITIONALS = frozenset(("if", "ifdef", "ifndef", "elif", "else", "endif"))
 _LINE_BREAKS = re.compile(r"\\?(?:\r\n?|\n)")
 
@@ -93,6 +93,7 @@ class Preprocessed:
         self, files: Files, include_paths: tuple[str, ...], macros: list[Macro], previous: "Preprocessed | None"
     ) -> None:
         self.is_whole = True
+        self.language_version = _LANGUAGE_VERSIONS["legacy"]
         self.pieces: list[Piece] = []
         self.problems: list[Problem] = []
         self.sources: dict[str, SourceFile | None] = {}
@@ -219,7 +220,7 @@ class Preprocessed:
         try:
             if name.text in _CONDITIONALS:
                 self._conditional(chunk, open_conditionals, is_active)
-            elif not is_active or name.text in _IGNORED:
+            elif not is_active or name.text == "extension":
                 return
             elif handler := _DIRECTIVES.get(name.text):
                 handler(self, chunk)
@@ -367,6 +368,14 @@ class Preprocessed:
     def _pragma(self, chunk: Chunk) -> None:
         if chunk.texts[2:3] == ["once"]:
             self._once.add(chunk.path)
+        elif chunk.texts[2:3] == ["pack_matrix"]:
+            message = "`#pragma pack_matrix` has no effect in Slang: write `row_major` or `column_major` on the field"
+            self.problems.append(Problem(chunk.tokens[2], chunk.tokens[2], message, "warning"))
+
+    def _language(self, chunk: Chunk) -> None:
+        """The directive may end in a year or in `latest`. It holds for the whole unit."""
+        word = chunk.texts[-1]
+        self.language_version = _LANGUAGE_VERSIONS.get(word, self.language_version)
 
     def _message(self, chunk: Chunk) -> None:
         name = chunk.tokens[1]
@@ -395,5 +404,7 @@ _DIRECTIVES: dict[str, Callable[[Preprocessed, Chunk], None]] = {
     "error": Preprocessed._message,
     "warning": Preprocessed._message,
     "line": Preprocessed._line,
+    "language": Preprocessed._language,
+    "lang": Preprocessed._language,
     "version": Preprocessed._glsl,
 }

@@ -138,6 +138,11 @@ class Unit:
         fixes = (fix,) if problem.insertion and not is_inside_use else ()
         return Diagnostic("syntax", problem.message, place, "error", notes, fixes)
 
+    @property
+    def language_version(self) -> int:
+        """The year that `#language` names, or else 2018."""
+        return self._preprocessed.language_version
+
     # Places
 
     def locate(self, tokens: Sequence[Token], first: int, last: int) -> Location:

@@ -48,7 +48,7 @@ CALLED_MODIFIERS = words(
 LOCAL_KEYWORDS = words("let var typedef typealias using enum class")
 DECLARATION_KEYWORDS = LOCAL_KEYWORDS | words(
     """func property interface associatedtype extension __extension cbuffer tbuffer namespace import __import module
-    implementing __include"""
+    implementing __include type_param"""
 )
 # Keywords at the start of a declaration, whatever follows.
 FIRM_KEYWORDS = words(

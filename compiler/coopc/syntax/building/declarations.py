@@ -15,6 +15,7 @@ Dimensions = list[tuple[Expr | None, int]] | None  # each size, and its `]`
 _ABSTRACT_KINDS: dict[str, Literal["interface", "associatedtype"]] = {
     "interface": "interface",
     "associatedtype": "associatedtype",
+    "type_param": "associatedtype",
 }
 _PREDICATES = ("nonempty", "__hasDiffTypeInfo")
 _UNNAMED = "(unnamed)"
@@ -224,6 +225,9 @@ class DeclarationBuilder(AssemblyBuilder):
         return self.parameter(modifiers, of_type, None, self.no_name(of_type.last), None, None, None)
 
     def signature(self, generics: Generics, _: int, parameters: list[Parameter] | None, *closing: int) -> Signature:
+        match parameters:
+            case [Parameter(name=Name(text=""), type=Name(text="void"))]:
+                return Signature(generics, ())
         return Signature(generics, tuple(parameters or ()))
 
     def with_block(self, at: int) -> Ending:

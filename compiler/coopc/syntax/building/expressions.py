@@ -156,6 +156,9 @@ class ExpressionBuilder:
     def parenthesised(self, opening: int, inner: Expr, closing: int) -> Expr:
         return ast.Parenthesised(opening, closing, inner)
 
+    def empty_tuple(self, opening: int, closing: int) -> Expr:
+        return ast.Call(opening, closing, ast.Name(opening, opening, "makeTuple"), ())
+
     def cast(self, opening: int, target: Expr, _: int, operand: Expr) -> Expr:
         return ast.Cast(opening, operand.last, target, operand)
 
