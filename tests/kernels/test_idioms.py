@@ -113,3 +113,70 @@ def test_habits_from_c_and_hlsl():
         int one(void) { return 1; }
         int two() { return one() + one(); }
     """)
+
+
+@pytest.mark.parametrize(
+    ("labels", "codes"),
+    [
+        (("case cuda:", "default:"), []),
+        (("default:", "case spirv:"), []),
+        (("case hlsl:", "default:"), ["optix-transpose-layout"]),
+        (("default:", "case cuda: case spirv:"), ["optix-transpose-layout"]),
+    ],
+)
+def test_a_target_is_judged_by_the_case_that_it_takes(labels, codes):
+    source = f"""
+        ByteAddressBuffer weights;
+        typealias Values = CoopVec<half, 16>;
+        static const CoopVecComponentType F16 = CoopVecComponentType.Float16;
+        Values transposed(Values x)
+        {{
+            return coopVecMatMul<half, 16>(x, F16, weights, 0, F16, CoopVecMatrixLayout.RowMajor, true, 32);
+        }}
+        Values layer(Values x) {{ __target_switch {{ {labels[0]} return x; {labels[1]} return transposed(x); }} }}
+        [numthreads(1, 1, 1)] void main() {{ layer(Values(1.0h))[0]; }}
+    """
+    assert [report.code for report in reports(source, targets=("optix",))] == codes
+
+
+@pytest.mark.parametrize(("width", "codes"), [("", []), ("[WaveSize(32)]", ["missing-barrier"])])
+def test_a_kernel_for_waves_of_64_needs_only_their_barrier(width, codes):
+    source = f"""{TILES}
+        RWStructuredBuffer<float> sums;
+        {width} [numthreads(256, 1, 1)]
+        void main(uint thread : SV_GroupIndex)
+        {{
+            let start = thread / 64 * 256;
+            for (uint i = thread % 64; i < 256; i += 64)
+                staged[start + i] = i;
+            GroupMemoryBarrierWithWaveSync();
+            Sum.Load<CoopMatMatrixLayout.RowMajor>(staged, start, 16).Store<CoopMatMatrixLayout.RowMajor>(sums, 0, 16);
+        }}
+    """
+    assert [report.code for report in reports(source)] == codes
+
+
+@pytest.mark.parametrize(
+    ("start", "codes"),
+    [
+        ("", ["unset-accumulator"]),
+        ("sums[0] = Sum();", ["unset-accumulator"]),
+        ("sums[0].fill(0);", []),
+        ("clear(sums);", []),
+        ("for (int i = 0; i < Sum.GetLength(); i++) sums[0][i] = 0;", []),
+    ],
+)
+def test_an_accumulator_needs_a_first_value(start, codes):
+    source = f"""{TILES}
+        typealias Factor<let Use : CoopMatMatrixUse> = CoopMat<half, MemoryScope.Subgroup, 16, 16, Use>;
+        void clear(out Sum sums[1]) {{ sums[0] = Sum(0.0); }}
+        [numthreads(32, 1, 1)]
+        void main()
+        {{
+            Sum sums[1];
+            {start}
+            let a = Factor<CoopMatMatrixUse.MatrixA>(1.0h);
+            sums[0] = coopMatMulAdd<float, false>(a, Factor<CoopMatMatrixUse.MatrixB>(1.0h), sums[0]);
+        }}
+    """
+    assert [report.code for report in reports(source)] == codes

@@ -14,6 +14,7 @@ from coopc.ir.types import MatrixUse
 from coopc.rules.engine import Found, static_findings, value_findings
 from coopc.rules.fixes import Editor
 from coopc.rules.registry import BY_TARGET, DEVICE, EVERYWHERE, MESA, Group, rules_of
+from coopc.rules.target_cases import is_skipped_by
 from coopc.source.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ def check_kernels(
         for each in found + on_devices:
             if each.function:
                 each = each.with_notes(call_chain(db, kernel.root, each.function))
+            places = (each.finding.place, *(note.place for note in each.finding.related))
+            if any(is_skipped_by(db, each.group.name, place) for place in places):
+                continue
             key = (each.rule.code, each.finding.place, each.finding.message if each.group is DEVICE else each.group)
             if known := merged.get(key):
                 related = tuple(dict.fromkeys((*known.related, *each.finding.related)))

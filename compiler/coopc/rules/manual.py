@@ -39,7 +39,8 @@ or 1, which are common placeholders.
 Subgroups take invocations in the order of `SV_GroupIndex`. Their width is that of `[WaveSize]`, or of each chosen
 device, or else 32.
 
-Values are not followed through `static` variables, through memory, or through arrays that are indexed by a variable.
+Values are not followed through `static` variables, through memory, or through arrays that are indexed by a variable,
+but for tables of constants. A target's rules skip the cases of a `__target_switch` that it does not take.
 Races between plain accesses, in which no cooperative operation takes part, are left to the sanitizer.
 
 ## The examples

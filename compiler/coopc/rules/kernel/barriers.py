@@ -17,6 +17,7 @@ from coopc.source.diagnostics import Note
 RULES = RuleSet()
 
 _BARRIER = "GroupMemoryBarrierWithGroupSync()"
+_WIDE = 64  # lanes
 
 
 class _Touch(NamedTuple):
@@ -104,8 +105,20 @@ def _touch(area: Footprint, witness: Witness) -> _Touch:
     return _Touch(witness, start, stride or 0, lines, area.length, is_whole)
 
 
+def _intended_width(hazard: Hazard, scene: Scene) -> int:
+    """Where the width is a guess, a subgroup barrier and a tile for each 64 invocations show what the author has."""
+    launch, earlier, later = scene.launch, hazard.earlier, hazard.later
+    if launch.device or not (earlier.is_past_subgroup_barrier or later.is_past_subgroup_barrier):
+        return launch.width
+    start = (earlier if earlier.is_cooperative else later).area.start
+    first, second, third = (
+        Witness({**dict.fromkeys(start.atoms, 0), THREAD: thread}).value(start) for thread in (0, _WIDE // 2, _WIDE)
+    )
+    return _WIDE if first == second != third and launch.invocations > _WIDE else launch.width
+
+
 def _collide(hazard: Hazard, scene: Scene) -> bool:
-    earlier, later, width = hazard.earlier, hazard.later, scene.launch.width
+    earlier, later, width = hazard.earlier, hazard.later, _intended_width(hazard, scene)
     matrices = [access.matrix for access in (earlier, later) if access.matrix]
     # A subgroup does not overtake its own loads, and its lanes get back the components that they stored.
     is_ordered_in_subgroup = (

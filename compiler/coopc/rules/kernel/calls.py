@@ -4,7 +4,7 @@ import re
 
 from coopc.ir.call_graph import callers
 from coopc.ir.layout import round_up
-from coopc.ir.nodes import FunctionKey, IrDatabase, Op, Return, child_blocks, operations
+from coopc.ir.nodes import FunctionKey, IrDatabase, Op, Return, Value, Variable, child_blocks, operations, root_of
 from coopc.ir.types import CoopMatrix, CoopVector, Interpretation, MatrixLayout, Pointer, Scope
 from coopc.queries import query
 from coopc.rules.fixes import Editor, Proposal, set_argument
@@ -84,6 +84,45 @@ def _is_returned(op: Op, code: Code) -> bool:
     for block in blocks:
         blocks += [child for statement in block for child in child_blocks(statement)]
     return any(isinstance(block[-1], Return) and block[-1].value is op for block in blocks if block)
+
+
+@RULES.operation("unset-accumulator", "warning", "matrix_mul_add")
+def _unset_accumulator(op: Op, code: Code) -> Finding | None:
+    """A product is added to a matrix that was never given a value.
+
+    A `CoopMat` does not start as zeros: its elements are undefined, though many drivers happen to clear them.
+
+    ```
+    MatC sum{{| = MatC(0.0)}};
+    for (uint k = 0; k < 4; k++)
+        sum = coopMatMulAdd<float, false>(MatA(1.0h), MatB(1.0h), sum);
+    sum.Store<CoopMatMatrixLayout.RowMajor>(floats, 0, 16);
+    ```
+    """
+    variable = _accumulator(op)
+    is_undefined = _is_undefined(op.get("c"))
+    if not is_undefined and (variable is None or any(_sets(each, variable) for each in operations(code.function.body))):
+        return None
+    name = f"`{variable.name}`" if variable and variable.name else "this matrix"
+    return Finding(op.span_of("c"), f"{name} is never given a first value, so the sum is undefined; fill it with 0")
+
+
+def _is_undefined(value: Value | None) -> bool:
+    return isinstance(value, Op) and value.code == "undefined"
+
+
+def _accumulator(product: Value) -> Variable | None:
+    """The local variable that a product's addend is read from."""
+    addend = product.get("c") if isinstance(product, Op) and product.code == "matrix_mul_add" else None
+    root = root_of(addend.operands[0]) if isinstance(addend, Op) and addend.code == "load" else None
+    return root if isinstance(root, Variable) else None
+
+
+def _sets(op: Op, variable: Variable) -> bool:
+    """Whether it may give the variable a value that does not depend on the old one."""
+    if op.code in ("load", "access") or (op.code != "unknown" and variable not in map(root_of, op.operands)):
+        return False
+    return op.code != "store" or not (_is_undefined(op.operands[1]) or _accumulator(op.operands[1]) is variable)
 
 
 @RULES.operation("unknown-enumerant", "error", f"vector_mat_mul vector_outer_product {_ACCESSES}")
