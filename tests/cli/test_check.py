@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -104,3 +106,21 @@ def test_coopls_toml_is_checked_as_settings_alone(coopls, write):
     coopls("check", write("coopls.toml", 'targets = ["optix"]\n[run]\ngroups = 2\n'))
     (found,) = diagnostics(coopls, write("coopls.toml", 'targets = ["glide"]\n'))
     assert found["code"] == "invalid-setting"
+
+
+@pytest.mark.parametrize("command", ["check", "compile", "caps", "run"])
+def test_a_file_that_is_not_source_is_named_as_such(coopls, glsl_module, command):
+    Path("wide.slang").write_text(GOOD, encoding="utf-16")
+    assert "save it as UTF-8" in coopls(command, "wide.slang", status=2).stderr
+    assert "is SPIR-V" in coopls(command, shutil.copy(glsl_module, "module.bin"), status=2).stderr
+
+
+def test_settings_in_utf_16_are_named_as_such(coopls, write):
+    Path("coopls.toml").write_text('targets = ["optix"]\n', encoding="utf-16")
+    assert "save it as UTF-8" in diagnostics(coopls, write("a.slang", GOOD))[0]["message"]
+
+
+def test_a_binary_says_what_it_cannot_be_checked_for(coopls, glsl_module):
+    (found,) = diagnostics(coopls, glsl_module, "--target", "optix", status=0)
+    assert (found["severity"], "not checked for optix" in found["message"]) == ("information", True)
+    assert "TILE or 0" in coopls("check", glsl_module, "--set", "SIDE=8", status=2).stderr

@@ -1,3 +1,5 @@
+from urllib.request import urlopen
+
 import pytest
 from lsprotocol import types
 from pytest_lsp import client_capabilities
@@ -205,3 +207,9 @@ def test_status_has_the_variant_and_the_lines_that_it_leaves_out(editor):
 def test_pickers_have_choices(editor, setting, value):
     choices = editor.request("coopls/choices", {"uri": editor.open("").uri, "setting": setting})
     assert value in [choice["value"] for choice in choices]
+
+
+def test_a_file_of_built_ins_gets_no_diagnostics(editor):
+    (place,) = editor.open("float f() { return s$0qrt(2.0); }").request(types.TEXT_DOCUMENT_DEFINITION)
+    with urlopen(place.uri) as stream:
+        assert editor.open(stream.read().decode(), uri=place.uri).diagnostics() == []

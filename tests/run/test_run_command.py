@@ -78,6 +78,7 @@ def test_padded_raw_bytes_serve_every_kind_of_parameter(coopls_run, tmp_path):
     [
         ("--on gpu", "expected auto, cpu, vulkan"),
         ("--on 99", "there is no Vulkan device 99"),
+        ("--subgroup-size 3", "a power of two"),
         ("--groups 0,1", "counts above 0"),
         ("--buffer z=ones.npy", "has no buffer `z`"),
         ("--buffer y=gone.npy --on cpu", "gone.npy cannot be read"),
@@ -89,6 +90,7 @@ def test_padded_raw_bytes_serve_every_kind_of_parameter(coopls_run, tmp_path):
 def test_wrong_usage_exits_with_2(coopls_run, arguments, words):
     done = coopls_run(arguments)
     assert (done.exit_code, words in done.stderr) == (2, True), done.stderr
+    assert "__LINE__" not in done.stderr
 
 
 def test_a_sweep_skips_checks_and_ranks(coopls_run):
@@ -111,3 +113,35 @@ def test_auto_says_why_it_fell_back_and_vulkan_names_the_line():
     assert "cooperativeVector" in fallen_back.device.reason
     assert refused.is_refused
     assert [(report.line, "cooperativeVector" in report.message) for report in refused.reports] == [(3, True)]
+
+
+@pytest.mark.parametrize(("side", "kind"), [(8, "cpu"), (16, "reference")])
+def test_auto_avoids_the_reductions_that_lavapipe_gets_wrong(side, kind):
+    source = """using namespace linalg;
+    RWStructuredBuffer<float> y;
+    typealias Tile = CoopMat<float, MemoryScope.Subgroup, N, N, CoopMatMatrixUse.MatrixAccumulator>;
+    [numthreads(32, 1, 1)] void main() {
+        Tile(1.0).ReduceRow<N>((float a, float b) => a + b).Store<CoopMatMatrixLayout.RowMajor>(y, 0, N);
+    }"""
+    chosen, asked = (attempt(source, on=on, defines={"N": side}) for on in ("auto", "vulkan"))
+    assert (chosen.device.kind, asked.device.kind) == (kind, "cpu")
+    assert (chosen.buffers["y"].array == side).all()
+    assert ("ReduceRow" in chosen.device.reason) == ("ReduceRow" in "".join(asked.notes)) == (side == 16)
+
+
+def test_a_vulkan_run_says_where_printf_shows(coopls_run):
+    source = '[numthreads(1, 1, 1)] void main() { printf("hello\\n"); }'
+    assert "comes from the CPU reference" in coopls_run("--on vulkan", source).stdout
+    alone = coopls_run("--on vulkan --reference none", source).stdout
+    assert "Ran main on" in alone and "`--on cpu` shows it" in alone and "Not compared" in alone
+    assert "Note" not in coopls_run("--on cpu", source).stdout
+
+
+def test_a_run_that_never_started_assumes_nothing(coopls_run):
+    assert coopls_run("--on 99", "[numthreads(1, 1, 1)] void main() {}").stdout == ""
+
+
+def test_spare_bytes_are_noted(coopls_run, tmp_path):
+    (tmp_path / "odd.bin").write_bytes(bytes(5))
+    source = "RWStructuredBuffer<int> x; [numthreads(1, 1, 1)] void main() { x[0] = 1; }"
+    assert "5 bytes, which is no whole number of int" in coopls_run("--on cpu --buffer x=odd.bin", source).stdout

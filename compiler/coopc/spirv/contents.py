@@ -98,14 +98,14 @@ class Contents:
         self.values: dict[int, Number] = {}
         self.composites: dict[int, tuple[int, ...]] = {}
         self._overrides = overrides
-        self._settable: list[str] = []
+        self._settable: list[list[str]] = []  # for each constant its name, if it has one, and its id
         self._split(parse(data).instructions)
         for instruction, _ in self.header:
             self._declare(instruction)
         for name in overrides:
-            if name not in self._settable:
-                known = f"it has {', '.join(self._settable)}" if self._settable else "it has none"
-                raise BadConstant(f"the module has no specialization constant `{name}`: {known}")
+            if not any(name in keys for keys in self._settable):
+                known = ", ".join(dict.fromkeys(" or ".join(keys) for keys in self._settable))
+                raise BadConstant(f"the module has no specialization constant `{name}`: it has {known or 'none'}")
 
     def integer(self, id: int) -> int:
         if not isinstance(value := self.values.get(id), int):
@@ -165,7 +165,7 @@ class Contents:
                 self._specialize(result, type, [*filter(None, [self.names.get(result)]), str(id[0])])
 
     def _specialize(self, result: int, type: Scalar, keys: list[str]) -> None:
-        self._settable += keys
+        self._settable.append(keys)
         for key in keys:
             if key in self._overrides:
                 value = self._overrides[key]

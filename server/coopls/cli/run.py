@@ -43,6 +43,12 @@ def _groups(ctx: click.Context, parameter: click.Parameter, text: str | None) ->
     return tuple(map(int, text.split(","))) if text else None
 
 
+def _lanes(ctx: click.Context, parameter: click.Parameter, lanes: int | None) -> int | None:
+    if lanes and lanes.bit_count() != 1:
+        raise click.BadParameter(f"expected a power of two, but got {lanes}")
+    return lanes
+
+
 def _value(text: str) -> Any:
     """TOML, where a list needs no brackets. Anything else is arithmetic, or an address."""
     import tomllib
@@ -69,7 +75,9 @@ def _pairs(*declarations: str, metavar: str, help: str) -> Callable[[Command], C
 @click.option("--reference", metavar="cpu|none|FILE.py:FUNCTION", help="What to compare the results with.")
 @click.option("--save", metavar="DIR", type=click.Path(file_okay=False), help="Write NAME.npy for each buffer.")
 @_pairs("--sweep", "swept", metavar="NAME=A,B,C", help="Try each value of a macro or constant, and rank by time.")
-@click.option("--subgroup-size", metavar="LANES", type=click.IntRange(1, 128), help="Lanes in a subgroup.")
+@click.option(
+    "--subgroup-size", metavar="LANES", type=click.IntRange(1, 128), callback=_lanes, help="Lanes in a subgroup."
+)
 @click.option("--repeats", metavar="COUNT", type=click.IntRange(1), help="How many dispatches to time.")
 @click.option("--timeout", metavar="SECONDS", type=click.FloatRange(0, 1e6, min_open=True), help="The time limit.")
 @click.option("--force", is_flag=True, help="Dispatch though the device does not list a shape or type.")

@@ -23,7 +23,7 @@ def print_result(result: RunResult) -> None:
         click.echo(_text("".join(result.printed)))
     for message in result.driver_messages:
         click.echo(f"driver: {_text(message)}", err=True)
-    if result.device and result.buffers:
+    if result.device and (result.buffers or result.timing):
         groups = " x ".join(map(str, result.groups or ()))
         device = click.style(_text(result.device.name), bold=True)
         click.echo(f"Ran {result.entry} on {device}: {_text(result.device.reason)}")
@@ -38,6 +38,8 @@ def print_result(result: RunResult) -> None:
     for buffer in result.buffers.values():
         if buffer.comparison:
             click.echo(_verdict(buffer, buffer.comparison))
+    if result.succeeded and result.verdict is None and result.device and result.device.number is not None:
+        click.echo("Not compared. `--reference cpu` compares with the CPU reference, and runs its sanitizer.")
     if result.error and not any(report.message == result.error for report in result.reports):
         Failure(_text(result.error)).show()
 

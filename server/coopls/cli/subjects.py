@@ -19,6 +19,7 @@ from coopc.workspace import Compilation, Workspace
 from coopls.cli.common import BadInput, Command, assignments, has_errors
 from coopls.cli.excerpts import short_path
 from coopls.settings import Overrides, Settings, resolve
+from coopls.settings.sources import not_source
 
 if TYPE_CHECKING:
     from coopc.analysis.facts import KernelFacts
@@ -128,6 +129,7 @@ class Module:
         self._path = path
         self._settings = settings
         self._constants = dict(flags.constants)
+        self._other_targets = [target for target in flags.targets if target != "vulkan"]
         self.options = settings.options
         try:
             entries = read_facts(Path(path).read_bytes(), path, self._files, self._constants)
@@ -144,7 +146,10 @@ class Module:
         found: list[Diagnostic] = list(self._settings.diagnostics)
         for facts in self._entries:
             for device in self.options.devices:
-                found += device_diagnostics(facts, device)
+                found += map(self._without_placeless_notes, device_diagnostics(facts, device))
+        if self._other_targets:
+            message = f"not checked for {', '.join(self._other_targets)}: a target's rules need the source"
+            found.append(Diagnostic("unsupported", message, Location(self._path, 0, 0), "information"))
         return make_reports(found, self._files, self, dict(self.options.rule_levels), is_adjustable)
 
     def constant_names(self) -> set[str]:
@@ -167,6 +172,9 @@ class Module:
     def expansion_notes(self, place: Place) -> tuple[Note, ...]:
         return ()
 
+    def _without_placeless_notes(self, diagnostic: Diagnostic) -> Diagnostic:
+        return diagnostic._replace(related=tuple(note for note in diagnostic.related if self.range(note.place)))
+
 
 def is_binary(path: str) -> bool:
     return path.lower().endswith(".spv")
@@ -183,6 +191,8 @@ def open_subject(workspace: Workspace, path: str, flags: Overrides) -> Shader | 
 
 def open_shader(workspace: Workspace, path: str, flags: Overrides) -> Shader:
     path = os.path.abspath(path)
+    if problem := not_source(workspace.files.read(path)):
+        raise BadInput(problem)
     return Shader(workspace, path, _settings(workspace, path, flags))
 
 

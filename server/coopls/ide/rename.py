@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from itertools import groupby
 
-from coopc import library
 from coopc.semantics import builtins, index
 from coopc.semantics.database import SourceDatabase
 from coopc.semantics.types import Member
@@ -14,6 +13,7 @@ from coopc.source.spans import Location
 from coopc.syntax import words
 from coopc.syntax.lexer import RESERVED_WORDS
 from coopc.workspace import Options, Workspace
+from coopls.ide.library_files import is_library_file
 from coopls.ide.occurrences import all_declarations, macro_occurrences, occurrence_at, units
 from coopls.ide.references import Reference, reference_at, references
 
@@ -27,7 +27,6 @@ _KEYWORDS = (
     | words.words("namespace import interface extension cbuffer")
 )
 _UNNAMED = words.words("this This __init __subscript")
-_LIBRARY_FOLDER = os.path.dirname(library.__file__)
 
 
 class CannotRename(Exception):
@@ -46,7 +45,7 @@ def renamable_at(db: SourceDatabase, path: str, offset: int) -> Reference:
 
 def _require_editable(files: Files, reference: Reference) -> None:
     name = reference.name
-    is_built_in = [os.path.dirname(place.path) == _LIBRARY_FOLDER for place in reference.declarations]
+    is_built_in = [is_library_file(place.path) for place in reference.declarations]
     if all(is_built_in):
         raise CannotRename(f"`{name}` is built in, so it cannot be renamed.")
     if any(is_built_in):

@@ -8,6 +8,7 @@ from coopc.ir.database import CompilerDatabase, entry_kernels
 from coopc.source.diagnostics import RelatedRange, Report
 from coopc.source.spans import Location
 from coopc.syntax import ast
+from coopls.ide.library_files import is_library_file
 from coopls.lsp.documents import Document
 from coopls.settings.validation import INVALID_SETTING
 
@@ -25,6 +26,8 @@ class Examination:
 
 
 def examine(document: Document) -> Examination:
+    if is_library_file(document.path):
+        return Examination()
     workspace, settings, path = document.workspace, document.settings, document.path
     reports = [
         Report(path, 1, 1, 1, 1, "warning", INVALID_SETTING, f"In the editor's settings: {problem}")

@@ -8,9 +8,11 @@ from coopc.rules import can_force, device_diagnostics
 from coopc.source.diagnostics import Diagnostic
 from coopls.run.dispatch import RunError, UsageError
 from coopls.run.results import Device
+from coopls.run.usage import Usage
 from coopls.run.vulkan import LocalDevice
 
 _REFERENCE_SUBGROUP_SIZE = 32
+_LAVAPIPE_TILE = 8
 
 
 class Refused(RunError):
@@ -35,6 +37,13 @@ class _Verdict(NamedTuple):
 
 def reference_device(subgroup_size: int | None, reason: str) -> Device:
     return Device("CPU reference", "reference", None, subgroup_size or _REFERENCE_SUBGROUP_SIZE, reason)
+
+
+def known_fault(device: Device, usage: Usage) -> str | None:
+    """Why a device that accepts the kernel should not be believed."""
+    if device.name.startswith("llvmpipe") and usage.largest_line_reduction > _LAVAPIPE_TILE:
+        return "lavapipe can give wrong numbers for `ReduceRow` and `ReduceColumn` on tiles larger than 8x8"
+    return None
 
 
 def choose_device(

@@ -54,6 +54,11 @@ def _loaded(plan: BufferPlan, source: Stored, notes: list[str]) -> Contents:
         raise DataError("is empty")
     if isinstance(data, bytes):
         contents = Contents(np.frombuffer(data, np.uint8).copy(), plan.element, (len(data) // plan.element.stride,))
+        if plan.shape is None and plan.typing == "declared" and len(data) % plan.element.stride:
+            notes.append(
+                f"`{plan.name}`: {describe(source)} has {len(data):,} bytes, "
+                f"which is no whole number of {plan.element.name} at {plan.element.stride} bytes each"
+            )
     else:
         roundings: list[float] = []
         contents = pack(data, _element_for(plan, data), roundings)

@@ -14,7 +14,7 @@ from coopc.workspace import Options, Workspace
 from coopls.run.back_ends import BackEnds
 from coopls.run.binding import Binder
 from coopls.run.child import Cancelled, Watch
-from coopls.run.choice import Refused, choose_device, reference_device
+from coopls.run.choice import Refused, choose_device, known_fault, reference_device
 from coopls.run.directives import Directives
 from coopls.run.dispatch import RunError, UsageError
 from coopls.run.names import check_swept_macros, object_macros
@@ -26,6 +26,7 @@ from coopls.run.usage import Usage
 from coopls.run.values import Values, flatten
 from coopls.settings import RunSettings, resolve
 from coopls.settings.schema import BACK_ENDS, REFERENCES
+from coopls.settings.sources import not_source
 from coopls.settings.validation import INVALID_SETTING, is_reference, suggestion
 
 _REPEATS = {"reference": 1, "cpu": 3}
@@ -42,6 +43,7 @@ class Launch:
         self._options = Options()
         self._settings = RunSettings((), None)
         self._operations: float | None = None
+        self._prints = self._assumes_groups = False
         self.result = RunResult()
 
     def perform(self, job: Literal["run", "infer"]) -> RunResult:
@@ -82,6 +84,8 @@ class Launch:
     def _entry_point(self) -> Kernel:
         # The device at hand decides whether the kernel runs, and not those that the project is checked against.
         request = self._request
+        if problem := not_source(self._workspace.files.read(self._path)):
+            raise UsageError(problem)
         settings = resolve(self._workspace.files, self._path, request.flags, request.defaults)
         if settings.problems:
             raise UsageError("; ".join(settings.problems))
@@ -142,6 +146,7 @@ class Launch:
         program, spirv = self._compile()
         parameters, values = self._values(program.kernel)
         usage = Usage(program)
+        self._prints = usage.prints
         directives = Directives(self._workspace.files.read(self._path), parameters)
         binder = Binder(parameters, values, usage, directives, self._settings, request)
         groups = self.result.groups = self._groups(program.kernel, values, directives)
@@ -158,7 +163,9 @@ class Launch:
                 "are; give the buffer's `layout` or `matrices` to have it converted"
             )
         lanes = request.subgroup_size or table.get("subgroup_size")
-        device = self.result.device = self._device(program.kernel, "cpu" if job == "infer" else self._on(), lanes)
+        device = self.result.device = self._device(
+            program.kernel, usage, "cpu" if job == "infer" else self._on(), lanes
+        )
         repeats = request.repeats or table.get("repeats") or _REPEATS.get(device.kind, _GPU_REPEATS)
         plan = Plan(
             program=program,
@@ -186,7 +193,7 @@ class Launch:
             raise UsageError(f"cannot run on `{on}`{suggestion(on, BACK_ENDS)}")
         return on
 
-    def _device(self, kernel: Kernel, on: str | int, lanes: int | None) -> Device:
+    def _device(self, kernel: Kernel, usage: Usage, on: str | int, lanes: int | None) -> Device:
         if lanes and kernel.subgroup_size and lanes != kernel.subgroup_size:
             place = None if self._request.subgroup_size else self._settings.location(("subgroup_size",))
             raise fault(f"subgroups of {lanes} were asked for, but `WaveSize` says {kernel.subgroup_size}", place)
@@ -198,6 +205,10 @@ class Launch:
         if on == "auto" and self._request.swept and not isinstance(devices, str):
             on = "vulkan"  # times from two back ends cannot be ranked
         device, overruled = choose_device(on, devices, facts, is_forced=self._request.force)
+        if doubt := known_fault(device, usage):
+            if on == "auto":
+                return reference_device(lanes, doubt)
+            self.result.notes.append(doubt)
         self.result.reports += self._reports(overruled)
         return device
 
@@ -211,8 +222,7 @@ class Launch:
             sizes = [
                 -(-count // int(size)) for count, size in zip(sizes, kernel.workgroup_size or (1, 1, 1), strict=False)
             ]
-        if not sizes and not directives.is_present:
-            self.result.assumed.append((("groups",), [1, 1, 1]))
+        self._assumes_groups = not sizes and not directives.is_present
         if len(sizes) > 3 or not all(0 < size <= _MOST_GROUPS for size in sizes):
             place = self._settings.location((key,)) if key else None
             raise fault(f"a dispatch takes up to three group counts from 1 to {_MOST_GROUPS}, not {sizes}", place)
@@ -239,6 +249,8 @@ class Launch:
 
     def _collect(self, done: JobResult, binder: Binder, plan: Plan) -> None:
         result = self.result
+        if self._assumes_groups:
+            result.assumed.append((("groups",), list(plan.groups)))
         result.assumed += [(("values", name), value) for name, value in binder.assumed_values.items()]
         for buffer in plan.buffers:
             shape: dict[str, Any] = {"shape": list(done.shapes[buffer.name])} if buffer.name in done.shapes else {}
@@ -247,6 +259,9 @@ class Launch:
         if plan.reference == "cpu_if_able":
             result.assumed.append((("reference",), "cpu"))
         result.notes += done.notes
+        if self._prints and plan.device.number is not None:
+            shown = "what is shown comes from the CPU reference" if done.printed else "`--on cpu` shows it"
+            result.notes.append(f"the output of `printf` is not captured on Vulkan; {shown}")
         result.findings = self._reports(done.findings)
         result.printed, result.driver_messages = done.printed, done.driver_messages
         result.buffers = {buffer.name: buffer for buffer in done.buffers}

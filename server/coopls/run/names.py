@@ -26,7 +26,7 @@ def check_swept_macros(workspace: Workspace, path: str, options: Options, names:
     text = "\n".join(source.text for source in sources if source)
     for name in names:
         if not re.search(rf"\b{re.escape(name)}\b", text):
-            known = object_macros(workspace, path, options)
+            known = [macro for macro in object_macros(workspace, path, options) if not macro.startswith("__")]
             raise UsageError(f"the shader has no macro or value `{name}` to sweep{suggestion(name, known)}")
         if re.search(rf"(?m)^[ \t]*static\s+const\s+\w+\s+{re.escape(name)}\s*=", text):
             raise UsageError(f"`{name}` is a `static const`; to sweep it, make it a macro or a specialization constant")

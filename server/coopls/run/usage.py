@@ -23,6 +23,7 @@ _READS = ("load", "bytes_load", "matrix_load", "matrix_load_tensor", "vector_loa
 _STORED_OPERANDS = ("value", "matrix", "vector", "v")
 _SUMS = ("matrix_mul_add", "matrix_reduce", "vector_mat_mul", "vector_outer_product", "vector_reduce_sum", "wave_sum")
 _ROUNDINGS = ("add", "sub", "mul", "div", "fma", "dot", "convert", "scale", "exp", "log", "tanh", *_SUMS)
+_LINE_AXES = (1, 2)
 _OPTIMAL = (MatrixLayout.InferencingOptimal, MatrixLayout.TrainingOptimal)
 
 
@@ -47,6 +48,8 @@ class Usage:
                     self._note(op, op.names[index] if op.names else "", root_of(operand))
         tiles = [op.type for op in ops if isinstance(op.type, CoopMatrix)]
         self.largest_tile = max((int(size) for tile in tiles for size in (tile.rows, tile.columns)), default=0)
+        self.largest_line_reduction = max(map(_reduced_side, ops), default=0)
+        self.prints = any(op.code == "printf" for op in ops)
         self.has_atomics = any(op.code.startswith("atomic_") for op in ops)
         self.casts_addresses = any(isinstance(op.type, Pointer) and _casts_integer(op) for op in ops)
         rounded = {element_of(op.type) for op in ops if op.code in _ROUNDINGS}
@@ -75,6 +78,15 @@ class Usage:
 def _loops(block: Block) -> Iterator[bool]:
     for statement in block:
         yield isinstance(statement, Loop) or any(any(_loops(child)) for child in child_blocks(statement))
+
+
+def _reduced_side(op: Op) -> int:
+    """The longer side of a tile that is reduced by rows or by columns, and 0 for any other operation."""
+    if op.code != "matrix_reduce" or _constant(op, "axes") not in _LINE_AXES:
+        return 0
+    tile = op["matrix"].type
+    assert isinstance(tile, CoopMatrix)
+    return max(int(tile.rows), int(tile.columns))
 
 
 def _casts_integer(op: Op) -> bool:

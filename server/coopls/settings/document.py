@@ -124,7 +124,9 @@ def _blame(text: str, message: str) -> tuple[SyntaxFault, int, int]:
         )
     cause = message[: place.start()] if place else message
     line = text[line_start:line_end]
-    if re.search(r'"[A-Za-z]:\\|\\[^\\"]', line) and ("\\" in cause or "hex" in cause):
+    if "\0" in line:
+        cause = "the file is not UTF-8; if it is UTF-16, save it as UTF-8"
+    elif re.search(r'"[A-Za-z]:\\|\\[^\\"]', line) and ("\\" in cause or "hex" in cause):
         cause += ": write a path with `/`, or in single quotes"
     elif cause == "Invalid value" and re.match(r"[^\W\d]", text[offset : offset + 1]):
         cause += ": text goes in quotes"

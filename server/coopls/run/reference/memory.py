@@ -55,7 +55,8 @@ class Memory:
 
     def name_size(self, region: int) -> str:
         size = self.element_sizes.get(region)
-        return f"{self.sizes[region] // size} elements" if size else f"{self.sizes[region]} bytes"
+        count, unit = (self.sizes[region] // size, "element") if size else (self.sizes[region], "byte")
+        return f"{count} {unit}{'' if count == 1 else 's'}"
 
 
 class Address(NamedTuple):
