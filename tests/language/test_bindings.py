@@ -2,9 +2,9 @@
 
 import pytest
 
-from coopc import Options, Workspace
 from coopc.ir import layout
 from coopc.ir.types import Array, Struct
+from coopc.workspace import Options, Workspace
 from support.checking import validate
 from support.oracle import needs_slangc, slangc
 

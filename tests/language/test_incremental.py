@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from coopc import Options, Workspace
 from coopc.queries import Cancelled
+from coopc.workspace import Options, Workspace
 from support.checking import open_source, validate
 
 SOURCE = """

@@ -229,7 +229,7 @@ PRODUCT = """
     void layer(CoopVecComponentType type, uint stride)
     {
         let x = coopVecLoad<16, half>(data, 0);
-        coopVecMatMul<half, 16>(x, type, weights, 0, type, CoopVecMatrixLayout.RowMajor, false, stride).store(data, 0);
+    coopVecMatMul<half, 16>(x, type, weights, 0, type, CoopVecMatrixLayout.RowMajor, false, stride).store(data, 0);
 """
 
 
@@ -238,7 +238,7 @@ def test_constants_pass_through_helpers():
     check(
         PRODUCT
         + """\
-    //                                                                                          ^^^^^^ error not-constant
+    //                                                                                      ^^^^^^ error not-constant
     }
     [numthreads(1, 1, 1)] void main() { layer(CoopVecComponentType.Float16, data.Load(0)); }
     """
@@ -257,6 +257,22 @@ def test_a_lambda_may_not_capture_a_buffer():
     }
     """
     )
+
+
+def test_declarations_that_cannot_be():
+    check("""
+    groupshared int total = 0;
+    //                      ^ error misplaced-declaration: has no first value
+    struct Bits { uint8_t wide : 9; }
+    //                    ^^^^ error invalid-type: a bit field of 9 bits
+    struct Endless { Endless inner; }
+    //     ^^^^^^^ error cyclic-definition: contains itself
+    Endless make() { return { 1 }; }
+    T twice<T>(T x) { return x + x; }
+    //                       ^^^^^ error invalid-operands: add the bound `T : IArithmetic`
+    void nothing() { return 1; }
+    //                      ^ error type-mismatch: cannot return a value
+    """)
 
 
 def applied(source, fix):

@@ -1,4 +1,4 @@
-from coopc import Options
+from coopc.workspace import Options
 from support.checking import check, open_source, reports
 
 LIBRARY = """
@@ -58,3 +58,14 @@ def test_editing_a_module_changes_its_importers():
     assert [(r.file, r.code) for r in workspace.check(path, Options())] == [(path, "argument-count")]
     workspace.files.close("/shaders/library.slang")
     assert [r.code for r in workspace.check(path, Options())] == ["missing-module"]
+
+
+def test_an_export_completes_another_modules_extern_constant():
+    files = {"library": 'extern static const int Size = 1;\nstatic_assert(Size == 4, "the default was used");'}
+    assert reports("import library;\nexport static const int Size = 4;", files) == []
+    assert [report.code for report in reports("import library;", files)] == ["static-assert"]
+
+
+def test_a_missing_header_is_one_error():
+    source = '#include "absent.h"\nThing f() { return make(); }'
+    assert [report.code for report in reports(source)] == ["missing-include"]

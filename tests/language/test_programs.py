@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from coopc import Options, Workspace
 from coopc.ir.types import Array
 from coopc.ir.verifier import verify
+from coopc.workspace import Options, Workspace
 from coopls.run import reference, vulkan
 from coopls.run.dispatch import Allocation, Dispatch
 from support.checking import validate

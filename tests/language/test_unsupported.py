@@ -2,7 +2,7 @@
 
 import pytest
 
-from coopc import Options
+from coopc.workspace import Options
 from support.checking import check, compile_source, open_source, reports
 
 MAIN = "RWStructuredBuffer<float> result;\n[numthreads(1, 1, 1)] void main() { %s }"
@@ -17,11 +17,12 @@ UNCOMPILED = {
         "var x = diffPair(3.0); bwd_diff(square)(x, 2.0, 1.0); result[0] = x.d + fwd_diff(square)(x, 2.0).d;",
     ),
     "dynamic dispatch": (
-        "interface I { float f(); }\nstruct A : I { float f() { return 1; } }\nstruct B : I { float f() { return 2; } }",
+        "interface I { float f(); }\nstruct A : I { float f() { return 1; } }\n"
+        "struct B : I { float f() { return 2; } }",
         "I chosen = A(); if (result[0] > 0) chosen = B(); result[0] = chosen.f();",
     ),
     "bindless resources": ("uniform RWStructuredBuffer<float>.Handle other;", "other[0] = (*other)[1];"),
-    "bit fields": ("struct Flags { uint low : 3; }", "Flags flags; flags.low = 9; result[0] = flags.low;"),
+    "defined outside the program": ("extern float supplied();", "result[0] = supplied();"),
     "choosing a resource at run time": ("RWStructuredBuffer<float> a, b;", "(result[0] > 0 ? a : b)[0] = 1;"),
 }
 
@@ -54,3 +55,17 @@ def test_other_stages_are_checked_and_left_out_of_the_module():
     note = "//                          ^^^^^ information unsupported: the fragment stage"
     check(source % ("w", note + "\n    //" + " " * 91 + "^^^ error no-member"))
     assert [program.kernel.name for program in compile_source(source % (".x", "")).programs] == ["main"]
+
+
+@pytest.mark.parametrize(
+    "declarations",
+    [
+        "extern static const int Size;\ngroupshared float tile[Size * Size];\nfloat f() { return tile[Size]; }",
+        "interface I { float g(); }\ntype_param T : I;\nfloat f() { T chosen; return chosen.g(); }",
+    ],
+)
+def test_what_only_the_host_can_supply_has_one_note_at_its_declaration(declarations):
+    source = f"{declarations}\n{MAIN % 'result[0] = f();'}"
+    assert [(r.severity, r.code) for r in reports(source)] == [("information", "unsupported")]
+    workspace, path = open_source(source)
+    assert workspace.compile(path, Options()).spirv is None

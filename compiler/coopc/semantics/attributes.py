@@ -26,7 +26,7 @@ _INTEGER_ATTRIBUTES = {
     "layout::set": (1, 1),
     "layout::constant_id": (1, 1),
 }
-_SPELLINGS = {"NumThreads": "numthreads", "vk_binding": "vk::binding", "gl::binding": "vk::binding"}
+_SPELLINGS = {"NumThreads": "numthreads", "gl::binding": "vk::binding"}
 
 
 @cache

@@ -56,7 +56,8 @@ def call_value(cx: Context, callee: tree.Expr, arguments: list[tree.Expr], at: a
             return messages.report_arity(
                 cx, "this function", len(type.parameters), len(type.parameters), len(arguments), at
             )
-        converted = (conversions.coerce(cx, *pair) for pair in zip(arguments, type.parameters, strict=True))
+        wanted = (Pack((parameter,)) if isinstance(parameter, Expand) else parameter for parameter in type.parameters)
+        converted = (conversions.coerce(cx, *pair) for pair in zip(arguments, wanted, strict=True))
         return tree.CallValue(type.result, at, callee, tuple(converted))
     if found := members.lookup(cx.db, cx.env, type, "operator()"):
         return call(cx, unnamed(found, callee, at), arguments, at)
@@ -102,7 +103,9 @@ def spread_packs(arguments: list[tree.Expr]) -> list[tree.Expr]:
     """A pack of known length is as many arguments."""
     spread: list[tree.Expr] = []
     for argument in arguments:
-        if isinstance(argument.type, Pack) and not any(isinstance(item, Expand) for item in argument.type.items):
+        if isinstance(argument, tree.Aggregate) and isinstance(argument.type, Pack):
+            spread += argument.members
+        elif isinstance(argument.type, Pack) and not any(isinstance(item, Expand) for item in argument.type.items):
             spread += [tree.FieldRef(item, argument.at, argument, at) for at, item in enumerate(argument.type.items)]
         else:
             spread.append(argument)
@@ -119,7 +122,9 @@ def build(
 ) -> tree.Expr:
     db, decl, bindings = cx.db, attempt.member.decl, attempt.member.bindings
     if not index.has_receiver(db, decl):
-        receiver = None
+        # An interface-typed value still says whose static member is meant.
+        is_telling = receiver and members.is_requirement(db, decl) and declarations.is_interface(db, receiver.type)
+        receiver = receiver if is_telling else None
     elif receiver is None:
         return cx.report("no-receiver", at, f"`{decl.name}` is not static, so it needs an object")
     else:

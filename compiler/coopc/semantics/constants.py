@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from coopc.queries import Database, cyclic_query
 from coopc.semantics import arithmetic, builtins, declarations, index, members, substitution, tree
-from coopc.semantics.types import ERROR, Bindings, Environment, IntValue, Member, Named, SpecValue, Type
+from coopc.semantics.types import ERROR, Bindings, Environment, Expand, IntValue, Member, Named, Pack, SpecValue, Type
 from coopc.source.spans import DeclId
 from coopc.syntax import ast
 
@@ -44,6 +44,11 @@ def is_constant(node: ast.Decl | None) -> bool:
     return index.attribute(node, "const", "let") is not None
 
 
+def awaits_linking(node: ast.Decl | None) -> bool:
+    """True of an `extern` constant with no default. Unless a module exports it, its declaration has a note."""
+    return is_constant(node) and not getattr(node, "initialiser", None) and index.attribute(node, "extern") is not None
+
+
 def of_variable(db: Database, env: Environment, decl: DeclId, bindings: Bindings) -> Folded:
     return _substituted(db, env, _generic_value(db, decl), bindings)
 
@@ -53,6 +58,8 @@ def _generic_value(db: Database, decl: DeclId) -> Folded:
     node = index.syntax(db, decl)
     if is_specialization_constant(node):
         return SpecValue(decl)
+    if awaits_linking(node):
+        return ERROR
     initialiser = declarations.checked_initialiser(db, decl).value if is_constant(node) else None
     return evaluate(db, declarations.environment(db, decl), initialiser) if initialiser else None
 
@@ -119,6 +126,8 @@ def evaluate(db: Database, env: Environment, expr: tree.Expr) -> Folded:
             if isinstance(condition, int):
                 return value(expr.then if condition else expr.otherwise)
             return _operate(db, "select", expr.type, [condition, value(expr.then), value(expr.otherwise)])
+        case tree.Expansion() if term := as_term(value(expr.pattern)):
+            return Pack((Expand(term),))
         case tree.Aggregate():
             return tuple(map(value, expr.members))
         case tree.Components() if not any(builtins.shape_of(part.type)[1] for part in expr.parts):

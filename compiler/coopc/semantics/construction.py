@@ -28,6 +28,7 @@ from coopc.semantics.types import (
     ListType,
     Member,
     Named,
+    Pack,
     Type,
 )
 from coopc.source.spans import DeclId
@@ -68,6 +69,27 @@ def _is_memberwise(db: Database, type: Type) -> bool:
     return not index.members_named(db, type.decl, "__init")
 
 
+def _by_constructor(cx: Context, type: Type, arguments: list[tree.Expr], at: ast.Node) -> tree.Expr | None:
+    callee = calls.unnamed(constructors(cx.db, cx.env, type), None, at)
+    best = calls.resolve(cx, callee, arguments).best if callee.candidates else None
+    if best is None or best.stage is not overloads.Stage.FITS:
+        return None
+    by_fields = _memberwise_cost(cx, type, arguments) if best.cost else None
+    return None if by_fields is not None and by_fields < best.cost else calls.call(cx, callee, arguments, at)
+
+
+def _memberwise_cost(cx: Context, type: Type, arguments: list[tree.Expr]) -> int | None:
+    """Taking the fields in order competes with the constructors that extensions add."""
+    if not isinstance(type, Named) or not _is_memberwise(cx.db, type):
+        return None
+    fields = declarations.fields_of(cx.db, cx.env, type)
+    rest = (_field_default(cx.db, type, field, NOWHERE, True) for field in fields[len(arguments) :])
+    if not all(isinstance(default, tree.DefaultOf) for default in rest):
+        return None
+    given, wanted = (Pack(tuple(part.type for part in side)) for side in (arguments, fields[: len(arguments)]))
+    return conversions.cost(cx.db, cx.env, given, wanted)
+
+
 def construct(cx: Context, type: Type, arguments: list[tree.Expr], at: ast.Node) -> tree.Expr:
     db, env = cx.db, cx.env
     if type.has_error or any(argument.type.has_error for argument in arguments):
@@ -77,21 +99,20 @@ def construct(cx: Context, type: Type, arguments: list[tree.Expr], at: ast.Node)
         return cast
     if type is builtins.VOID and only is not None:
         return tree.Sequence(type, at, only, tree.DefaultValue(type, at))
-    callee = calls.unnamed(candidates, None, at) if (candidates := constructors(db, env, type)) else None
-    if callee and calls.resolve(cx, callee, arguments).best.stage is overloads.Stage.FITS:
-        return calls.call(cx, callee, arguments, at)
+    if made := _by_constructor(cx, type, arguments, at):
+        return made
+    candidates = constructors(db, env, type)
     if only is not None and conversions.cost(db, env, only.type, type) is not None:
         return conversions.coerce(cx, only, type)
-    if not arguments and not (
-        callee and isinstance(type, Named) and not index.is_library(type.decl) and not _is_memberwise(db, type)
-    ):
+    is_users = isinstance(type, Named) and not index.is_library(type.decl)
+    if not arguments and not (candidates and is_users and not _is_memberwise(db, type)):
         return tree.DefaultValue(type, at)
     if shape_of(type)[1]:
         return _from_components(cx, type, arguments, at)
     if _is_memberwise(db, type) or arguments_of(type, builtins.ARRAY):
         return from_list(cx, tree.Items(ListType(tuple(a.type for a in arguments)), at, tuple(arguments)), type)
-    if callee:
-        return calls.call(cx, callee, arguments, at)
+    if candidates:
+        return calls.call(cx, calls.unnamed(candidates, None, at), arguments, at)
     if only is not None:
         return cx.report("invalid-cast", at, f"{cx.show(only.type)} cannot be converted to {cx.show(type)}")
     return cx.report("argument-count", at, f"{cx.show(type)} cannot be made from {len(arguments)} values")
@@ -156,11 +177,10 @@ def from_list(cx: Context, items: tree.Items, type: Type) -> tree.Expr:
     if is_splat or (len(given) == 1 and given[0].type is type):
         return conversions.coerce(cx, given[0], type)
     if not _is_aggregate(cx, type):
-        return (
-            construct(cx, type, given, items.at)
-            if given or not index.is_library(getattr(type, "decl", SCRATCH))
-            else tree.DefaultValue(type, items.at)
-        )
+        is_zero = not given and index.is_library(getattr(type, "decl", SCRATCH))
+        return tree.DefaultValue(type, items.at) if is_zero else construct(cx, type, given, items.at)
+    if given and _is_memberwise(cx.db, type) and (made := _by_constructor(cx, type, given, items.at)):
+        return made
     queue = deque(given)
     value = _fill(cx, queue, type, items.at)
     if queue:
@@ -203,16 +223,32 @@ def _fill(cx: Context, queue: deque[tree.Expr], type: Type, at: ast.Node) -> tre
         if type.args[1] is builtins.UNSIZED:
             type = builtins.array_of(element, IntValue(len(elements)))
         return tree.Aggregate(type, at, tuple(elements))
+    if declarations.contains_itself(cx.db, type.decl):
+        queue.clear()
+        return tree.Invalid(type, at)
     values: list[tree.Expr] = []
     fields = declarations.fields_of(cx.db, cx.env, type)
     splats = len(queue) <= len(fields)  # as a call of the struct's constructor would
     for field in fields:
         if isinstance(field.type, Expand):
             return tree.Aggregate(type, at, tuple(queue.popleft() for _ in range(len(queue))))
-        values.append(
-            _take(cx, queue, field.type, at, splats=splats) if queue else _field_default(cx.db, type, field, at, True)
-        )
+        if queue and not _is_hidden(cx.db, type, field):
+            values.append(_take(cx, queue, field.type, at, splats=splats))
+        else:
+            values.append(_field_default(cx.db, type, field, at, True))
     return tree.Aggregate(type, at, tuple(values))
+
+
+def _is_hidden(db: Database, struct: Named, field: declarations.Field) -> bool:
+    """A field that is less visible than its struct, and has a value of its own, takes none from a list."""
+    node = index.syntax(db, field.decl) if field.decl else None
+    if not isinstance(node, ast.VarDecl) or node.initialiser is None:
+        return False
+    is_internal = index.attribute(node, "internal") or (
+        not index.attribute(node, "public") and index.LANGUAGE_VERSION(db, struct.decl.file) < 2026
+    )
+    is_public = index.attribute(index.syntax(db, struct.decl), "public")
+    return bool(index.attribute(node, "private") or (is_public and is_internal))
 
 
 def _fill_vector(cx: Context, queue: deque[tree.Expr], type: Named, at: ast.Node) -> tree.Expr:

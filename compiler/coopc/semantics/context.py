@@ -24,6 +24,15 @@ class FunctionState:
     is_constructor: bool = False
 
 
+@dataclass
+class ExpansionState:
+    """Of the `expand` being checked. Generic `packs` need one pass; a tuple of known `length`, one for each member."""
+
+    position: int = 0
+    length: int | None = None
+    packs: dict[Param, None] = field(default_factory=dict)
+
+
 class Context:
     """`sees_members` is false in a type's own header, where asking for its members would go in a circle."""
 
@@ -34,10 +43,11 @@ class Context:
         self.sees_members = sees_members
         self.findings = tree.Findings()
         self.this: tree.Local | None = None
+        self.destination: tree.Local | None = None  # `__return_val`, once it is named
         self.functions: list[FunctionState] = []
         self.lambdas: list[tree.Lambda] = []
         self.usings: list[Namespace] = []
-        self.expanded_packs: dict[Param, None] | None = None  # those that `each` has named inside an `expand`
+        self.expansion: ExpansionState | None = None
         self.scopes: list[dict[str, tree.Local | Type]] = [{}]
         self._scope_ends = [0]
 

@@ -129,6 +129,8 @@ def cost(db: Database, env: Environment, source: Type, target: Type) -> int | No
     """None if `source` does not convert implicitly."""
     if source is target or source.has_error or target.has_error:
         return 0
+    if source in env.element_types:
+        return cost(db, env, env.element_types[source], target)
     if isinstance(source, ListType):
         return _PROMOTION if construction.accepts_list(db, env, source, target) else None
     if isinstance(source, OverloadSet) or isinstance(target, FuncType):
@@ -223,6 +225,8 @@ def coerce(cx: context.Context, expr: tree.Expr, target: Type, purpose: str = ""
 
 def _convert(cx: context.Context, expr: tree.Expr, target: Type) -> tree.Expr:
     db, env, source = cx.db, cx.env, expr.type
+    if source in env.element_types:
+        return coerce(cx, tree.Convert(env.element_types[source], expr.at, expr), target)
     if isinstance(target, FuncType) and (member := _function_for(db, env, source, target)):
         if isinstance(source, OverloadSet):
             return tree.FunctionRef(target, expr.at, member.decl, member.bindings)

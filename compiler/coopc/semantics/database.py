@@ -54,6 +54,9 @@ class SourceDatabase(Database):
         old_targets = {path: file.targets for path, file in previous.items()}
         self._load(self.root.name, previous, ())
         self._share_generic_names()
+        for file in self._loaded.values():
+            index.LANGUAGE_VERSION.set(self, file.id, file.unit.language_version)
+        index.HAS_MISSING_IMPORT.set(self, None, any(map(_lacks_a_file, self._loaded.values())))
         is_same_program = old_targets == {path: file.targets for path, file in self._loaded.items()}
         if not (is_same_program and all(self._update_in_place(file) for file in self._loaded.values())):
             self._reindex()
@@ -258,11 +261,14 @@ class SourceDatabase(Database):
             yield (index.MODULE_OF, file.id), DeclId(None, primary[path])
             yield (index.HAS_VISIBILITY, file.id), any(node.kind == "module" for _, node in file.links)
         yield (index.FILES, None), tuple(file.id for file in files.values())
-        yield (index.HAS_MISSING_IMPORT, None), any(None in file.targets.values() for file in files.values())
 
 
 _TIGHT_AFTER = ("(", "[", ".", "::", "->", "!", "~")
 _TIGHT_BEFORE = frozenset((")", "]", "[", ",", ";", ".", "::", "->"))
+
+
+def _lacks_a_file(file: _File) -> bool:
+    return None in file.targets.values() or any(found.code == "missing-include" for found in file.unit.diagnostics)
 
 
 def _ends_name(text: str) -> bool:

@@ -6,12 +6,13 @@ answer with its findings; the plain one gives the answer alone, and so shields i
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from coopc.queries import Database, QueryT, cyclic_query, query
 from coopc.semantics import (
     arithmetic,
+    bit_fields,
     builtins,
     constants,
     context,
@@ -153,7 +154,8 @@ def checked_environment(db: Database, decl: DeclId) -> Checked[Environment]:
         if written.annotation and not written.is_value:
             assume(ast.Constraint(0, 0, "conforms", written.name, written.annotation, False), parameter)
     for clause in node.constraints:
-        assume(clause, type_expressions.term_of(cx, clause.subject))
+        if clause.kind != "converts" or getattr(clause.subject, "text", "") != "nonempty":
+            assume(clause, type_expressions.term_of(cx, clause.subject))
     if isinstance(node, ast.ExtensionDecl):
         target = type_expressions.type_of(context.Context(db, decl, cx.env, sees_members=False), node.target)
         if is_interface(db, target):
@@ -191,15 +193,25 @@ class GenericDetails(NamedTuple):
     default: Type | None
 
 
+def _matrix_layouts(node: ast.Decl | None) -> Iterator[str]:
+    """Each `L` of a `matrix<T, R, C, L>`. Types here have no layout, so nothing could infer it."""
+    parameters = node.parameters if isinstance(node, ast.FuncDecl) else ()
+    for written in (getattr(node, "target", None), *(parameter.type for parameter in parameters)):
+        match written:
+            case ast.GenericApp(base=ast.Name(text="matrix"), arguments=(_, _, _, ast.Name(text=name))):
+                yield name
+
+
 @_checking(())
 def checked_generic_details(db: Database, decl: DeclId) -> Checked[tuple[GenericDetails, ...]]:
     node, cx = syntax(db, decl), new_context(db, decl)
+    layouts = dict.fromkeys(_matrix_layouts(node), IntValue(0))
     details = tuple(
         GenericDetails(
             type_expressions.type_of(cx, written.annotation)
             if written.is_value and written.annotation
             else builtins.INT,
-            type_expressions.term_of(cx, written.default) if written.default else None,
+            type_expressions.term_of(cx, written.default) if written.default else layouts.get(written.name.text),
         )
         for written in (node.generics if node else ())
     )
@@ -359,17 +371,41 @@ def base_struct(db: Database, decl: DeclId) -> Type | None:
     return next((base for base in bases(db, decl) if not is_interface(db, base)), None)
 
 
+def stored_members(db: Database, struct: DeclId) -> list[DeclId]:
+    variables = (child for child in index.data_members(db, struct) if kind_of(db, child) == "variable")
+    return [child for child in variables if not attribute(syntax(db, child), "static")]
+
+
 @cyclic_query(lambda db, env, type: ())
 def fields_of(db: Database, env: Environment, type: Named) -> tuple[Field, ...]:
-    """In storage order."""
+    """In storage order. A run of bit fields is one field."""
     if type.decl is builtins.TUPLE and isinstance(type.args[0], Pack):
         return tuple(Field(f"_{position}", item, None) for position, item in enumerate(type.args[0].items))
     found = [Field("base", base, None)] if (base := base_struct(db, type.decl)) else []
-    for child in index.data_members(db, type.decl):
-        if kind_of(db, child) == "variable" and not attribute(syntax(db, child), "static"):
+    packing = bit_fields.packing(db, type.decl)
+    for child in stored_members(db, type.decl):
+        if child not in packing:
             found.append(Field(child.name, variable_type(db, child), child))
+        elif packing[child].leader is child:
+            found.append(Field(child.name, packing[child].word, child))
     bindings = bindings_of(db, type)
     return tuple(field._replace(type=substitution.substitute(db, env, field.type, bindings)) for field in found)
+
+
+@cyclic_query(lambda db, struct: False)
+def contains_itself(db: Database, struct: DeclId) -> bool:
+    env = environment(db, struct)
+
+    def leads_back(type: Type, seen: frozenset[DeclId]) -> bool:
+        while array := builtins.arguments_of(type, builtins.ARRAY):
+            type = array[0]
+        if not isinstance(type, Named) or kind_of(db, type.decl) != "struct":
+            return False
+        if type.decl in seen:
+            return type.decl is struct
+        return any(leads_back(field.type, seen | {type.decl}) for field in fields_of(db, env, type))
+
+    return leads_back(_own_type(db, struct), frozenset())
 
 
 def associated_bindings(db: Database, projection: Projection) -> Bindings:

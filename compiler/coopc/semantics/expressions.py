@@ -21,7 +21,7 @@ from coopc.semantics import (
     tree,
 )
 from coopc.semantics import type_expressions as types
-from coopc.semantics.types import ERROR, NONE, NULLPTR, FuncType, ListType, OverloadSet, Type
+from coopc.semantics.types import ERROR, NONE, NULLPTR, FuncType, ListType, Named, OverloadSet, Type, make_pack
 from coopc.syntax import ast
 
 if TYPE_CHECKING:
@@ -127,7 +127,16 @@ def _check_list(cx: Context, node: ast.InitialiserList) -> tree.Expr:
     return tree.Items(ListType(tuple(item.type for item in items)), node, items)
 
 
+def _comma_separated(node: ast.Expr) -> list[ast.Expr]:
+    if isinstance(node, ast.Binary) and node.operator == ",":
+        return [*_comma_separated(node.left), node.right]
+    return [node]
+
+
 def _check_parenthesised(cx: Context, node: ast.Parenthesised) -> tree.Expr:
+    if len(parts := _comma_separated(node.inner)) > 1 and index.LANGUAGE_VERSION(cx.db, cx.owner.file) >= 2026:
+        members = tuple(value_of(cx, part) for part in parts)
+        return tree.Aggregate(Named(builtins.TUPLE, (make_pack(member.type for member in members),)), node, members)
     inner = check(cx, node.inner)
     inner.at = node  # so that a fix which replaces or extends the expression keeps its brackets paired
     return inner

@@ -31,6 +31,7 @@ FILES: Input[tuple[DeclId, ...]] = Input(())  # the root first
 MODULE_OF: Input[DeclId | None] = Input(None)  # the primary file, by file
 VISIBLE_FILES: Input[frozenset[DeclId]] = Input(frozenset())  # by file
 HAS_VISIBILITY: Input[bool] = Input(False)  # by primary file; without a `module` line everything is public
+LANGUAGE_VERSION: Input[int] = Input(2018)  # by file
 HAS_MISSING_IMPORT: Input[bool] = Input(False)
 
 _LIBRARY_NAMESPACE = ast.NamespaceDecl(0, 0, ast.Name(0, 0, ""), (), (), ())

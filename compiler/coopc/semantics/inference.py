@@ -18,6 +18,7 @@ from coopc.semantics.types import (
     Param,
     Polynomial,
     Type,
+    element_pattern,
     packs_in,
     share_out,
 )
@@ -132,13 +133,16 @@ class Solver:
                 break
             for constraint in constraints:
                 self.learn_from(constraint, outer)
+        self.apply_defaults(outer)
+        return self.bindings(outer)
+
+    def apply_defaults(self, outer: Bindings) -> None:
         for unknown in self.unknowns:
             if unknown not in self.exact:
                 if default := declarations.generic_default(self.db, unknown):
                     self.exact[unknown] = substitution.substitute(self.db, self.env, default, self.bindings(outer))
                 elif unknown in self._fallback or unknown.is_pack:
                     self.exact[unknown] = self._fallback.get(unknown, Pack(()))
-        return self.bindings(outer)
 
     def bindings(self, outer: Bindings) -> Bindings:
         return outer.extended((unknown, self.exact[unknown]) for unknown in self.unknowns if unknown in self.exact)
@@ -174,7 +178,7 @@ def holds(db: Database, env: Environment, constraint: Constraint) -> bool:
         return members.conforms(db, env, subject, bound)
     if constraint.kind == "equals":
         subjects = subject.items if isinstance(subject, Pack) and not isinstance(bound, Pack) else (subject,)
-        return all((item.pattern if isinstance(item, Expand) else item) is bound for item in subjects)
+        return all(element_pattern(item.pattern if isinstance(item, Expand) else item) is bound for item in subjects)
     if conversions.cost(db, env, bound, subject) is not None:
         return True
     return constraint.kind == "converts" and conversions.can_construct(db, env, bound, subject)
@@ -203,6 +207,7 @@ def match_extension(
             solver.match_bound(subject, constraint.bound, interfaces if subject is this else None)
         elif constraint.kind == "equals":
             solver.learn_from(constraint, Bindings())
+    solver.apply_defaults(Bindings())
     bindings = solver.bindings(Bindings())
     if len(bindings.pairs) < len(unknowns) or substitution.substitute(db, env, pattern, bindings) is not target:
         return None

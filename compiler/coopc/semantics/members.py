@@ -9,6 +9,7 @@ from coopc.semantics.types import (
     ERROR,
     Bindings,
     Conjunction,
+    Constraint,
     Environment,
     Expand,
     FuncType,
@@ -19,6 +20,7 @@ from coopc.semantics.types import (
     Projection,
     Type,
     as_argument,
+    element_pattern,
     this_type,
 )
 from coopc.source.spans import DeclId
@@ -36,7 +38,8 @@ class Facet(NamedTuple):
 @cyclic_query(lambda db: {})
 def _extensions_by_target(db: Database) -> dict[DeclId | None, list[DeclId]]:
     found: dict[DeclId | None, list[DeclId]] = {}
-    for extension in index.EXTENSIONS(db):
+    # The less generic comes first, so that its members win.
+    for extension in sorted(index.EXTENSIONS(db), key=lambda decl: len(declarations.generics(db, decl))):
         target = declarations.extension_target(db, extension)
         if isinstance(target, Named | Param):
             found.setdefault(target.decl if isinstance(target, Named) else None, []).append(extension)
@@ -130,8 +133,11 @@ def facets(db: Database, env: Environment, type: Type) -> tuple[Facet, ...]:
             search.add(substitution.substitute(db, env, bound, bindings), None)
         for constraint in declarations.own_constraints(db, type.member):
             constraints.append(substitution.substitute_constraint(db, env, constraint, bindings))
+        constraints += _stated_of(db, env, type)
+    subject = element_pattern(type)
+    search.add(env.element_types.get(subject, subject), None)
     for constraint in constraints:
-        if constraint.kind == "conforms" and constraint.subject is type:
+        if constraint.kind == "conforms" and constraint.subject is subject:
             search.add(constraint.bound, None)
     pending = _extensions(db, None)
     while applied := [extension for extension in pending if search.try_extension(extension, type)]:
@@ -218,7 +224,20 @@ def project(db: Database, env: Environment, base: Type, interface: Named, requir
             subject = constraint.subject
             if constraint.kind == "equals" and isinstance(subject, Projection) and subject.member is requirement:
                 return substitution.substitute(db, env, constraint.bound, bindings)
-    return projection
+    stated = (found.bound for found in _stated_of(db, env, projection) if found.kind == "equals")
+    return next(stated, projection)
+
+
+def _stated_of(db: Database, env: Environment, projection: Projection) -> list[Constraint]:
+    """What the interfaces of its base say of it with `__constraint`."""
+    return [
+        Constraint(found.kind, projection, substitution.substitute(db, env, found.bound, facet.bindings))
+        for facet in facets(db, env, projection.base)
+        if not index.is_library(facet.decl)
+        for decl in index.members_named(db, facet.decl, "__constraint")
+        for found in declarations.own_constraints(db, decl)
+        if isinstance(found.subject, Projection) and found.subject.member is projection.member
+    ]
 
 
 @cyclic_query(lambda db, env, projection: ERROR)

@@ -45,6 +45,11 @@ _BOUNDS = {
     "__BuiltinArithmeticType": "an integer or floating-point type",
     "ICoopElement": "an integer or floating-point type",
 }
+_OPERATOR_BOUNDS = {
+    **dict.fromkeys("+-*/%", "IArithmetic"),
+    **dict.fromkeys("&|^~", "ILogical"),
+    **dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), "IComparable"),
+}
 # What each generic argument of a cooperative type is, with `{}` for its value.
 _ROLES = {
     builtins.COOP_MATRIX: ("elements of type `{}`", "the scope `{}`", "{} rows", "{} columns", "the use `{}`"),
@@ -266,4 +271,6 @@ def report_operator(cx: Context, symbol: str, operands: list[tree.Expr], at: ast
             message += ". It multiplies element by element: the matrix product is `coopMatMulAdd`"
     elif any(arguments_of(type, *_ROLES) for type in types) and any(type in builtins.RANKS for type in types):
         message += ": first make the scalar into one of these, with its constructor"
+    elif isinstance(types[0], Param) and types[0] is types[-1] and symbol in _OPERATOR_BOUNDS:
+        message += f": add the bound `{types[0].name} : {_OPERATOR_BOUNDS[symbol]}`"
     return cx.report("invalid-operands", at, message)

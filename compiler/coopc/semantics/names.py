@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from coopc.semantics import (
+    bit_fields,
     builtins,
     calls,
     conversions,
@@ -15,6 +16,7 @@ from coopc.semantics import (
     members,
     messages,
     scopes,
+    statements,
     tree,
 )
 from coopc.semantics import type_expressions as types
@@ -22,6 +24,7 @@ from coopc.semantics.builtins import arguments_of
 from coopc.semantics.index import Namespace, kind_of
 from coopc.semantics.types import ERROR, NOT_A_VALUE, IntValue, Member, Named, OverloadSet, Pack, Param, Type
 from coopc.source.diagnostics import Note
+from coopc.source.spans import DeclId
 from coopc.syntax import ast
 
 if TYPE_CHECKING:
@@ -45,12 +48,27 @@ def check_name(cx: Context, node: ast.Name) -> tree.Expr:
             return cx.report("no-receiver", node, "`this` exists only in a method that is not static")
         cx.refer(node, cx.this, cx.this.type)
         return cx.use(cx.this, node)
+    if name == "__return_val" and cx.functions and cx.functions[0].result:
+        cx.destination = cx.destination or tree.Local(name, cx.functions[0].result, node.last, depth=1)
+        return cx.use(cx.destination, node)
     if not name:
         return tree.Invalid(ERROR, node)
     meaning = scopes.lookup_from(cx, name)
     if not meaning:
-        return messages.report_undefined(cx, node)
+        return _from_enclosing_body(cx, node) or messages.report_undefined(cx, node)
     return _from_meaning(cx, meaning, node, node, None)
+
+
+def _from_enclosing_body(cx: Context, node: ast.Name) -> tree.Expr | None:
+    """A struct inside a function may use the function's aliases and constants."""
+    function = cx.owner.parent
+    while function and kind_of(cx.db, function) not in index.CALLABLES:
+        function = function.parent
+    found = statements.static_name(cx.db, function, node.text) if function else None
+    if found is None:
+        return None
+    term, value_type = found
+    return tree.GenericValue(value_type, node, term) if value_type else types.named(term, node)
 
 
 def _from_meaning(
@@ -105,16 +123,25 @@ def from_member(cx: Context, member: Member, at: ast.Node, receiver: tree.Expr |
         if holder is None:
             type = cx.substitute(declarations.variable_type(db, decl), member.bindings)
             return tree.GlobalRef(type, at, decl, member.bindings)
-        fields = declarations.fields_of(db, cx.env, holder.type) if isinstance(holder.type, Named) else ()
-        for position, field in enumerate(fields):
-            if field.decl is decl:
-                return tree.FieldRef(field.type, at, holder, position)
-        return tree.Invalid(ERROR, at)
+        return _field(cx, decl, holder, at)
     if kind == "cbuffer":
         return cx.report("not-a-value", at, f"`{decl.name}` is a `cbuffer`: name its fields directly")
     if declarations.generics(db, decl):
         return tree.GenericName(NOT_A_VALUE, at, member)
     return types.declared(cx, member, at)
+
+
+def _field(cx: Context, decl: DeclId, holder: tree.Expr, at: ast.Node) -> tree.Expr:
+    if not isinstance(holder.type, Named):
+        return tree.Invalid(ERROR, at)
+    bits = bit_fields.packing(cx.db, holder.type.decl).get(decl)
+    for position, field in enumerate(declarations.fields_of(cx.db, cx.env, holder.type)):
+        if bits and field.decl is bits.leader:
+            word = tree.FieldRef(field.type, at, holder, position)
+            return tree.BitField(declarations.variable_type(cx.db, decl), at, word, bits.offset, bits.width)
+        if field.decl is decl:
+            return tree.FieldRef(field.type, at, holder, position)
+    return tree.Invalid(ERROR, at)
 
 
 def check_member(cx: Context, node: ast.Member) -> tree.Expr:

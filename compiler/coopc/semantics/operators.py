@@ -52,7 +52,7 @@ def apply(cx: Context, symbol: str, operands: list[tree.Expr], at: ast.Node, tok
         return tree.Invalid(ERROR, at)
     free = scopes.lookup_from(cx, "operator" + symbol)
     candidates = free if isinstance(free, tuple) else ()
-    is_overloaded = bool(candidates) and not index.is_library(candidates[0].decl)
+    is_overloaded = candidates and not index.is_library(candidates[0].decl) and not _is_reserved(operands)
     if is_overloaded and (custom := _overloaded(cx, symbol, candidates, operands, at, token, is_exact=True)):
         return custom
     found = (
@@ -60,6 +60,13 @@ def apply(cx: Context, symbol: str, operands: list[tree.Expr], at: ast.Node, tok
     )
     found = found or _overloaded(cx, symbol, candidates, operands, at, token)
     return found or messages.report_operator(cx, symbol, operands, at)
+
+
+def _is_reserved(operands: list[tree.Expr]) -> bool:
+    """No overload replaces an operator on numbers that need no more than a scalar spread."""
+    (left, left_sizes), (right, right_sizes) = shape_of(operands[0].type), shape_of(operands[-1].type)
+    are_numbers = left in builtins.RANKS and right in builtins.RANKS
+    return are_numbers and (left_sizes == right_sizes or not (left_sizes and right_sizes))
 
 
 def _overloaded(
@@ -92,9 +99,9 @@ def _converted(operand: tree.Expr, type: Type) -> tree.Expr:
 
 
 def _as_number(cx: Context, operand: tree.Expr) -> tree.Expr | None:
-    type = operand.type
+    type = cx.env.element_types.get(operand.type, operand.type)
     if conversions.is_number(cx.db, cx.env, shape_of(type)[0]):
-        return operand
+        return _converted(operand, type)
     if isinstance(type, Named) and declarations.is_enum(cx.db, type):
         return _converted(operand, declarations.tag_type(cx.db, type.decl))
     return None
@@ -252,6 +259,9 @@ def _update(
     gives_old_value: bool = False,
 ) -> tree.Expr:
     target = places.require_writable(cx, target, "cannot change this")
+    element, (own, sizes) = shape_of(target.type)[0], shape_of(operand.type)
+    if element in _PLAIN_NUMBERS and own in builtins.RANKS and symbol not in ("<<", ">>"):
+        operand = _converted(operand, shaped(element, sizes))  # unlike in C, `i *= 0.5` multiplies by 0
     current, held = tree.Local("", target.type, at.first), tree.Local("", operand.type, at.first, initialiser=operand)
     operands: list[tree.Expr] = [
         tree.LocalRef(target.type, target.at, current),

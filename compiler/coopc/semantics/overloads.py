@@ -183,7 +183,15 @@ def _preference(db: Database, attempt: Attempt) -> tuple[int, ...]:
         -sum(members.refinement(db, found.bound) for found in declarations.own_constraints(db, decl)),
         len(node.parameters),
         not node.has_body,
+        _target_distance(node),
     )
+
+
+def _target_distance(node: ast.FuncDecl) -> int:
+    found = index.attribute(node, "__specialized_for_target")
+    if found is None:
+        return 1
+    return 0 if any(getattr(target, "text", "") == "spirv" for target in found.arguments) else 2
 
 
 def _integer_argument(node: ast.Expr) -> int:

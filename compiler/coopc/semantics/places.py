@@ -23,7 +23,7 @@ def is_buffer(type: Type) -> bool:
 
 def container_of(expr: tree.Expr) -> tree.Expr | None:
     """The value that `expr` is part of."""
-    if isinstance(expr, tree.FieldRef | tree.Swizzle) or (
+    if isinstance(expr, tree.FieldRef | tree.BitField | tree.Swizzle) or (
         isinstance(expr, tree.Element) and not is_buffer(expr.base.type)
     ):
         return expr.base

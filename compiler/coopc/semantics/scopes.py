@@ -30,6 +30,10 @@ def in_namespace(db: Database, file: DeclId, namespace: Namespace, name: str) ->
         elif file is not builtins.LIBRARY and source in index.VISIBLE_FILES(db, file):
             found.append(Member(decl, rank=1 if is_accessible(db, file, decl) else 4))
     found.sort(key=lambda member: member.rank)
+    if found and attribute(index.syntax(db, found[0].decl), "extern") and not _is_overloadable(db, tuple(found)):
+        # Any module of the program may complete it.
+        everywhere = index.declared_in(db, namespace, name)
+        found += [Member(decl) for decl in everywhere if attribute(index.syntax(db, decl), "export")]
     if found and kind_of(db, found[0].decl) == "namespace":
         return Namespace((*namespace.path, name))
     if not found and namespace is index.GLOBAL:

@@ -1,4 +1,4 @@
-"""Expressions with rules of their own: `sizeof`, `is`, packs, addresses, derivatives and `spirv_asm`."""
+"""Expressions with rules of their own: `sizeof`, `is`, addresses, derivatives and `spirv_asm`."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from coopc.semantics import (
     expressions,
     members,
     overloads,
+    packs,
     places,
-    scopes,
     substitution,
     tree,
 )
 from coopc.semantics import type_expressions as types
 from coopc.semantics.builtins import BOOL, LIBRARY, arguments_of
-from coopc.semantics.types import ERROR, Expand, Named, Pack, Param, Type, packs_in
+from coopc.semantics.types import ERROR, PACK_PARTS, Named, Pack, Type
 from coopc.source.spans import DeclId
 from coopc.syntax import ast
 
@@ -44,6 +44,10 @@ def try_call(cx: Context, node: ast.Call) -> tree.Expr | None:
             type = operand.term
         layouts = [types.type_of(cx, layout) for layout in node.arguments[1:2]]
         return tree.GenericValue(builtins.INT, node, substitution.value_operation(cx.db, name, "int", type, *layouts))
+    if name in PACK_PARTS:
+        return packs.check_part(cx, name, node)
+    if name == "__packBranch" and len(node.arguments) == 3:
+        return packs.check_branch(cx, node)
     if name == "__getAddress":
         return address_of(cx, expressions.value_of(cx, node.arguments[0]), node)
     if name in _FORWARD + _BACKWARD:
@@ -102,45 +106,11 @@ def check_type_test(cx: Context, node: ast.Binary) -> tree.Expr:
 
 def check_keyword_operator(cx: Context, node: ast.Unary) -> tree.Expr:
     if node.operator == "expand":
-        return _expand(cx, node)
+        return packs.check_expand(cx, node)
     if node.operator == "each":
-        return _each(cx, node)
+        return packs.check_each(cx, node)
     operand = expressions.check(cx, node.operand)
     return tree.Unsupported(operand.type, node, "error handling") if node.operator == "try" else operand
-
-
-def _expand(cx: Context, node: ast.Unary) -> tree.Expr:
-    outer, cx.expanded_packs = cx.expanded_packs, {}
-    pattern = expressions.check(cx, node.operand)
-    packs, cx.expanded_packs = tuple(cx.expanded_packs or ()), outer
-    if pattern.type.has_error:
-        return pattern
-    if not packs:
-        return cx.report("pack-expansion", node, "`expand` needs an `each` inside it")
-    if types.names_type(pattern):
-        return types.named(types.expansion_type(types.as_type(cx, pattern)), node)
-    pattern = expressions.as_value(cx, pattern)
-    return tree.Expansion(types.expansion_type(pattern.type), node, pattern, packs)
-
-
-def _each(cx: Context, node: ast.Unary) -> tree.Expr:
-    if cx.expanded_packs is None:
-        return cx.report("pack-expansion", node, "`each` belongs inside an `expand`")
-    found = scopes.lookup_from(cx, node.operand.text) if isinstance(node.operand, ast.Name) else None
-    if isinstance(found, Param) and found.is_pack:
-        cx.expanded_packs[found] = None
-        cx.refer(node.operand, found, found)
-        return types.parameter_name(cx, found, node, is_each=True)
-    operand = expressions.value_of(cx, node.operand)
-    match (arguments_of(operand.type, builtins.TUPLE) or (operand.type,))[0]:
-        case Pack(items=(Expand(pattern=pattern),)):
-            cx.expanded_packs.update(dict.fromkeys(packs_in(pattern)))
-            return tree.Each(pattern, node, operand)
-    return (
-        operand
-        if operand.type.has_error
-        else cx.report("pack-expansion", node, f"{cx.show(operand.type)} is not a pack")
-    )
 
 
 def check_assembly(cx: Context, node: ast.SpirvAsm) -> tree.Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from coopc.queries import Database, query
+from coopc.queries import Database, cyclic_query, query
 from coopc.semantics import (
     attributes,
     builtins,
@@ -23,14 +23,14 @@ from coopc.semantics import (
 from coopc.semantics import type_expressions as types
 from coopc.semantics.builtins import BOOL, VOID
 from coopc.semantics.index import attribute
-from coopc.semantics.types import ERROR, FuncType, Named, Type
+from coopc.semantics.types import ERROR, FuncType, GenericArgument, Named, Type
 from coopc.source.spans import DeclId
 from coopc.syntax import ast
 
 if TYPE_CHECKING:
     from coopc.semantics.context import Context
 
-_SPIRV_TARGETS = ("spirv", "default")
+_COMPILED_CASES = (("spirv", "spv", "SPV_", "compute"), ("default",))  # by their first letters, best first
 
 
 @query
@@ -54,9 +54,29 @@ def checked_body(db: Database, decl: DeclId) -> tree.Body:
     with cx.scope(block or node):
         parameters = tuple(_parameter(cx, *pair) for pair in zip(signature.parameters, written, strict=False))
         statements = _check_block(cx, block) if block else []
-    if block and not is_constructor:
+    if block and not is_constructor and not cx.destination:
         _check_returns(cx, statements, signature.result, node.name)
-    return tree.Body(cx.this, parameters, statements, cx.lambdas, cx.findings)
+    return tree.Body(cx.this, parameters, statements, cx.lambdas, cx.findings, cx.destination)
+
+
+@cyclic_query(lambda db, function, name: None)
+def static_name(db: Database, function: DeclId, name: str) -> GenericArgument | None:
+    """An alias or integer constant at the top of a body. It is found without checking the rest, which may need it."""
+    cx, block = declarations.new_context(db, function), index.body_syntax(db, function)
+    for node in block.statements if block else ():
+        if name in cx.scopes[-1]:
+            break
+        if isinstance(node, ast.DeclStmt) and all(map(_is_static_name, node.declarations)):
+            _check_declarations(cx, node)
+    found = cx.scopes[-1].get(name)
+    if not isinstance(found, tree.Local):
+        return GenericArgument(found, None) if found else None
+    term = constants.as_term(constants.evaluate(db, cx.env, found.initialiser)) if found.initialiser else None
+    return GenericArgument(term, found.type) if term else None
+
+
+def _is_static_name(node: ast.Decl) -> bool:
+    return isinstance(node, ast.AliasDecl) or constants.is_constant(node)
 
 
 def _parameter(cx: Context, parameter: declarations.Parameter, written: ast.Parameter | None) -> tree.Local:
@@ -241,14 +261,14 @@ def _check_switch(cx: Context, node: ast.Switch, label: str | None = None) -> li
 
 
 def _for_spirv(groups: list[tuple[list[ast.CaseLabel], list[ast.Stmt]]]) -> list[ast.Stmt]:
-    """The case of a `__target_switch` that is compiled. The others may use what only their targets have."""
-    for wanted in _SPIRV_TARGETS:
+    """The case of a target or stage switch that is compiled. The others may use what only their targets have."""
+    for wanted in _COMPILED_CASES:
         for labels, body in groups:
             names = [getattr(label.value, "text", "") if label.value else "default" for label in labels]
-            if any(name.startswith((wanted, "spv", "SPV_") if wanted == "spirv" else wanted) for name in names):
+            if any(name.startswith(wanted) for name in names):
                 return body
     return [
-        ast.UnsupportedStmt(labels[0].first, labels[0].last, "a `__target_switch` with no SPIR-V case")
+        ast.UnsupportedStmt(labels[0].first, labels[0].last, "a switch with no case for SPIR-V or compute")
         for labels, _ in groups[:1]
     ]
 
@@ -301,11 +321,15 @@ def _check_return(cx: Context, node: ast.Return) -> list[tree.Stmt]:
     if function.result is None:
         value = expressions.value_of(cx, node.value) if node.value else None
         function.result = value.type if value else VOID
+    elif node.value and function.result is VOID:
+        value = expressions.value_of(cx, node.value)
+        if value.type is not VOID and not value.type.has_error:
+            value = cx.report("type-mismatch", value.at, "this function is `void`, so it cannot return a value")
     elif node.value:
         value = conversions.coerce(
             cx, expressions.argument_of(cx, node.value), function.result, "the function's result"
         )
-    elif function.result is not VOID and not function.is_constructor and not function.result.has_error:
+    elif function.result is not VOID and not (function.is_constructor or cx.destination or function.result.has_error):
         value = cx.report(
             "type-mismatch", node, f"this function returns {cx.show(function.result)}, so `return` needs a value"
         )

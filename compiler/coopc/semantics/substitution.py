@@ -7,6 +7,8 @@ from coopc.queries import Database, cyclic_query
 from coopc.semantics import arithmetic, members, sizes
 from coopc.semantics.types import (
     ERROR,
+    PACK_PARTS,
+    REPEAT,
     Bindings,
     Conjunction,
     Constraint,
@@ -104,7 +106,8 @@ class _Substitution:
     def _expand(self, pattern: Type) -> Type:
         bound = {pack: value for pack in packs_in(pattern) if isinstance(value := self.mapping.get(pack), Pack)}
         if not bound:
-            return Expand(_Substitution(self.db, self.env, self.mapping, {}).apply(pattern))
+            applied = _Substitution(self.db, self.env, self.mapping, {}).apply(pattern)
+            return applied if isinstance(applied, Pack) else Expand(applied)
         items = []
         for row in zip(*(pack.items for pack in bound.values()), strict=False):
             elements = [item.pattern if isinstance(item, Expand) else item for item in row]
@@ -123,14 +126,17 @@ def value_operation(db: Database, code: str, scalar: str, *operands: Type) -> Ty
     if code in ("sizeof", "alignof", "countof"):
         size = sizes.measure(db, code, first) if len(operands) == 1 else None  # other layouts wait for the IR
         return ValueOp(code, scalar, operands) if size is None else IntValue(size)
+    if code == REPEAT:
+        return ValueOp(code, scalar, operands) if any(packs_in(operands[1])) else first
+    if code in PACK_PARTS:
+        return _pack_part(code, first)
     if code == "select" and isinstance(first, IntValue):
         return operands[1 if first.value else 2]
     numbers = [operand.value for operand in operands if isinstance(operand, IntValue)]
     if len(numbers) == len(operands):
-        if code == "convert":
-            result = arithmetic.convert(numbers[0], scalar)
-        else:
-            result = arithmetic.apply(code, scalar, *(map(bool, numbers) if scalar == "bool" else numbers))
+        # Conversions between wide integers were dropped, to keep sizes comparable. They take effect here.
+        wrapped = [arithmetic.convert(number, scalar) or 0 for number in numbers]
+        result = wrapped[0] if code == "convert" else arithmetic.apply(code, scalar, *wrapped)
         return ValueOp(code, scalar, operands) if result is None else IntValue(int(result))
     is_wide = arithmetic.INTEGER_BITS.get(scalar, 0) >= 32
     if code == "convert" and is_wide:
@@ -142,6 +148,15 @@ def value_operation(db: Database, code: str, scalar: str, *operands: Type) -> Ty
     if code in ("add", "mul") and is_wide:
         return _polynomial(code, *operands)
     return ValueOp(code, scalar, operands)
+
+
+def _pack_part(code: str, pack: Type) -> Type:
+    items, part = pack.parts(), PACK_PARTS[code]
+    if not items:
+        return pack if isinstance(part, slice) else ERROR
+    if isinstance(items[0 if code.lower().endswith("first") else -1], Expand):
+        return ValueOp(code, "", (pack,))
+    return Pack(items[part]) if isinstance(part, slice) else items[part]
 
 
 def _terms(value: Type) -> _Terms:

@@ -100,6 +100,14 @@ class FieldRef(Expr):
     index: int
 
 
+class BitField(Expr):
+    """`base` is the unsigned integer that holds it."""
+
+    base: Expr
+    offset: int
+    width: int
+
+
 class Element(Expr):
     base: Expr
     index: Expr
@@ -241,6 +249,11 @@ class Each(Expr):
     operand: Expr
 
 
+class PackPart(Expr):
+    operand: Expr
+    part: int | slice
+
+
 class Assembly(Expr):
     """`operands` holds what each operand with an expression came to."""
 
@@ -347,3 +360,4 @@ class Body:
     statements: list[Stmt]
     lambdas: list[Lambda]
     findings: Findings
+    destination: Local | None = None  # `__return_val`, if the function builds its result in place

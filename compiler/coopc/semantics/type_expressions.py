@@ -20,13 +20,11 @@ from coopc.semantics import (
 from coopc.semantics.types import (
     ERROR,
     NOT_A_VALUE,
-    Expand,
     FuncType,
     GenericArgument,
     IntValue,
     Member,
     Named,
-    Pack,
     Param,
     Type,
     as_argument,
@@ -90,7 +88,8 @@ def apply_generic(cx: Context, name: tree.GenericName, nodes: tuple[ast.Expr, ..
     db, decl = cx.db, name.member.decl
     parameters = declarations.generics(db, decl)
     if decl is builtins.MATRIX and len(nodes) == len(parameters) + 1:
-        note_layout_in_type(cx, nodes[-1])
+        if not isinstance(term_of(cx, nodes[-1]), Param):
+            note_layout_in_type(cx, nodes[-1])
         nodes = nodes[:-1]
     given = tuple(generic_argument(cx, node) for node in nodes)
     if isinstance(at, ast.GenericApp):
@@ -169,7 +168,3 @@ def check_modified(cx: Context, node: ast.ModifiedType) -> tree.Expr:
     if node.modifier == "row_major":
         note_layout_in_type(cx, node)
     return named(type_of(cx, node.type), node)
-
-
-def expansion_type(pattern: Type) -> Type:
-    return Pack((Expand(pattern),))

@@ -142,6 +142,16 @@ class ValueOp(Type):
         return self.operands
 
 
+# The codes of a `ValueOp` that takes part of a pack. Until the pack is known, a slice is the pattern of an `Expand`.
+PACK_PARTS: dict[str, int | slice] = {
+    "__first": 0,
+    "__last": -1,
+    "__trimFirst": slice(1, None),
+    "__trimLast": slice(-1),
+}
+REPEAT = "repeat"  # a pattern that names no pack, followed by the packs that say how often it stands
+
+
 class Bindings(Interned):
     pairs: tuple[tuple[Param, Type], ...] = ()
 
@@ -198,6 +208,12 @@ class Environment(Interned):
             if found.kind == "equals" and not found.is_optional and not any(packs_in(found.subject))
         }
 
+    @cached_property
+    def element_types(self) -> dict[Type, Type]:
+        """What `where T == int` says of a pack's elements. They keep the name `T`, which gives the pack's length."""
+        equalities = (found for found in self.constraints if found.kind == "equals" and not found.is_optional)
+        return {found.subject: found.bound for found in equalities if found.bound.is_closed}
+
 
 CONCRETE = Environment()
 
@@ -222,6 +238,18 @@ def packs_in(pattern: Type) -> Iterator[Param]:
     elif not isinstance(pattern, Expand):
         for part in pattern.parts():
             yield from packs_in(part)
+
+
+def element_pattern(type: Type) -> Type:
+    """A part of a generic pack has the bounds of the pack's elements."""
+    if not isinstance(type, ValueOp) or type.code not in (REPEAT, *PACK_PARTS):
+        return type
+    item = type.operands[0] if type.code == REPEAT else type.operands[0].parts()[-1 if type.code == "__last" else 0]
+    return element_pattern(item.pattern if isinstance(item, Expand) else item)
+
+
+def expansion(pattern: Type, packs: Iterable[Param]) -> Pack:
+    return Pack((Expand(pattern if any(packs_in(pattern)) else ValueOp(REPEAT, "", (pattern, *packs))),))
 
 
 def contains(type: Type, wanted: Type) -> bool:

@@ -7,6 +7,7 @@ from coopc.library.attributes import SYSTEM_VALUES
 from coopc.queries import Database, query
 from coopc.semantics import (
     attributes,
+    bit_fields,
     builtins,
     constants,
     declarations,
@@ -24,10 +25,12 @@ from coopc.semantics import (
 )
 from coopc.semantics.context import Context
 from coopc.semantics.index import attribute, kind_of
-from coopc.semantics.types import Environment, Member, Named, Param, Type, as_argument
-from coopc.source.diagnostics import Diagnostic, Note
+from coopc.semantics.types import Environment, Member, Param, Type, as_argument
+from coopc.source.diagnostics import UNSUPPORTED, Diagnostic, Note
 from coopc.source.spans import DeclId
 from coopc.syntax import ast
+
+_CONFORMERS = ("struct", "enum", "extension")
 
 
 def findings_of(db: Database, decl: DeclId) -> Iterator[tree.Findings]:
@@ -112,14 +115,11 @@ def _check_declaration(cx: Context, node: ast.Decl, *, is_clean: bool) -> None:
         cx.report("cyclic-definition", node.name, f"`{node.name.text}` is defined by itself")
     elif isinstance(node, ast.VarDecl):
         _check_variable(cx, node)
-    elif isinstance(node, ast.TypeDecl | ast.ExtensionDecl) and kind_of(cx.db, cx.owner) in (
-        "struct",
-        "enum",
-        "extension",
-    ):
+    elif kind_of(cx.db, cx.owner) == "associatedtype" and not index.enclosing_type(cx.db, cx.owner):
+        cx.report(UNSUPPORTED, node.name, "coopls checks `type_param`, but cannot compile it", severity="information")
+    elif isinstance(node, ast.TypeDecl | ast.ExtensionDecl) and kind_of(cx.db, cx.owner) in _CONFORMERS:
         _check_conformances(cx, node)
-        type = declarations.self_type(cx.db, cx.owner)
-        if isinstance(node, ast.TypeDecl) and isinstance(type, Named) and _holds(cx.db, cx.env, type, cx.owner, set()):
+        if isinstance(node, ast.TypeDecl) and declarations.contains_itself(cx.db, cx.owner):
             cx.report("cyclic-definition", node.name, f"`{node.name.text}` contains itself: hold it by a pointer")
 
 
@@ -151,6 +151,14 @@ def _check_variable(cx: Context, node: ast.VarDecl) -> None:
     type = declarations.variable_type(db, decl)
     if type is builtins.VOID:
         cx.report("void-value", node.name, f"`{decl.name}` cannot be `void`")
+    elif node.initialiser and attribute(node, "groupshared"):
+        cx.report("misplaced-declaration", node.initialiser, "`groupshared` memory has no first value: assign to it")
+    elif constants.awaits_linking(node) and scopes.lookup_from(cx, decl.name) == (Member(decl),):
+        message = "coopls checks an `extern` constant, but compiles it only with a default or an `export`"
+        cx.report(UNSUPPORTED, node.name, message, severity="information")
+    elif (width := bit_fields.written_width(node)) is not None and width > bit_fields.capacity(type):
+        message = f"a bit field of {width} bits needs an integer type that wide, but this is {cx.show(type)}"
+        cx.report("invalid-type", node.name, message)
     elif kind_of(db, decl.parent) == "extension" and not attribute(node, "static"):
         cx.report("misplaced-declaration", node.name, "an extension cannot add a field: make it `static` or a property")
 
@@ -196,20 +204,9 @@ def _check_semantic(cx: Context, semantic: ast.Name | None) -> None:
         cx.report("system-value", semantic, message)
 
 
-def _holds(db: Database, env: Environment, type: Type, wanted: DeclId, seen: set[DeclId]) -> bool:
-    while array := builtins.arguments_of(type, builtins.ARRAY):
-        type = array[0]
-    if not isinstance(type, Named) or kind_of(db, type.decl) != "struct":
-        return False
-    if type.decl in seen:
-        return type.decl is wanted
-    inner = {*seen, type.decl}
-    return any(_holds(db, env, field.type, wanted, inner) for field in declarations.fields_of(db, env, type))
-
-
 def _check_conformances(cx: Context, node: ast.TypeDecl | ast.ExtensionDecl) -> None:
     db, type = cx.db, declarations.self_type(cx.db, cx.owner)
-    if index.HAS_MISSING_IMPORT(db) or not node.bases:
+    if index.HAS_MISSING_IMPORT(db) or not node.bases or attribute(node, "extern"):
         return
     for facet in members.facets(db, cx.env, type):
         # slangc writes the members of the library's interfaces itself where it can, as for `IDifferentiable`.

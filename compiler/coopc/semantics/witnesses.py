@@ -27,7 +27,6 @@ from coopc.semantics.types import (
     Environment,
     FuncType,
     GenericArgument,
-    OverloadSet,
     Type,
     this_type,
 )
@@ -119,9 +118,14 @@ def _use(
         for own in declarations.generics(db, requirement)
         if own in bindings.mapping
     )
-    callee = tree.Overloads(OverloadSet(candidates), NOWHERE, candidates, receiver, ast.Name(0, 0, ""), explicit)
-    best = calls.resolve(cx, callee, arguments).best if candidates else None
-    if best is None or best.stage is not overloads.Stage.FITS:
+    overrides = tuple(member for member in candidates if index.attribute(index.syntax(db, member.decl), "override"))
+    given = tuple(argument.type for argument in arguments)
+    # An override replaces a default even where that fits better.
+    has_default = is_implemented(db, requirement)
+    groups = (tuple(m for m in candidates if not has_default or m in overrides), candidates)
+    attempts = (overloads.resolve(db, cx.env, group, explicit, given).best for group in groups if group)
+    best = next((attempt for attempt in attempts if attempt.stage is overloads.Stage.FITS), None)
+    if best is None:
         return None
     if kind == "function" and places.is_mutating(db, best.member.decl) and not places.is_mutating(db, requirement):
         return None

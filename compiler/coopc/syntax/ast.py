@@ -328,7 +328,7 @@ class CaseLabel(Stmt):
 
 
 class Switch(Stmt):
-    """`selector` is None for `__target_switch`. The labels stand among the statements of `body`."""
+    """`selector` is None for `__target_switch` and `__stage_switch`. The labels stand among `body`'s statements."""
 
     attributes: tuple[Attribute, ...]
     selector: Expr | None

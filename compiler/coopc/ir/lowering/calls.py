@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from coopc.ir import types as ir
 from coopc.ir.lowering import concrete, expressions, functions, intrinsics, statements
@@ -27,7 +27,6 @@ from coopc.semantics import attributes, construction, declarations, display, ind
 from coopc.semantics.statements import checked_body
 from coopc.semantics.types import CONCRETE, Bindings, FuncType, Member, Named, Pack, Param, Type, this_type
 from coopc.source.spans import DeclId, Span
-from coopc.syntax import ast
 
 
 class Argument(NamedTuple):
@@ -136,7 +135,8 @@ def _dispatch_erased(lw: Lowerer, target: Target, receiver: Argument | None, arg
         argument._replace(place=Held(_revealed(argument.place.read(lw)))) if is_hidden(parameter.type) else argument
         for argument, parameter in zip(arguments, signature.parameters, strict=True)
     ]
-    result = dispatch(lw, concrete_target, receiver._replace(place=inner), revealed)
+    own = receiver._replace(place=inner) if index.has_receiver(lw.db, target.decl) else None
+    result = dispatch(lw, concrete_target, own, revealed)
     if is_hidden(signature.result):
         return Held(expressions.erase(lw, result.read(lw), lw.substitute(signature.result, concrete_target.bindings)))
     return result
@@ -208,9 +208,29 @@ def _call_directly(lw: Lowerer, target: Target, receiver: Argument | None, argum
         if index.attribute(node, "__op", "__builtin"):
             return intrinsics.lower_intrinsic(lw, target, receiver, arguments)
         return Held(_inline(lw, target, given))
-    if not isinstance(node, ast.FuncDecl) or not node.has_body:
-        lw.fail("missing-body", f"`{decl.name}` is declared, but has no body")
+    if not getattr(node, "has_body", False):
+        decl = _definition(db, decl) or _refuse_bodiless(lw, decl)
     return Held(call_instance(lw, Instance(decl, _in_order(lw, decl, target.bindings)), given))
+
+
+def _refuse_bodiless(lw: Lowerer, decl: DeclId) -> NoReturn:
+    if index.attribute(
+        index.syntax(lw.db, decl), "extern", "vk::spirv_instruction", "__target_intrinsic", "__intrinsic_op"
+    ):
+        lw.unsupported("a function that is defined outside the program")
+    lw.fail("missing-body", f"`{decl.name}` is declared, but has no body")
+
+
+def _definition(db: Database, prototype: DeclId) -> DeclId | None:
+    """A call takes the prototype when only that has the default arguments."""
+    if prototype.parent is None or index.enclosing_type(db, prototype) or declarations.generics(db, prototype):
+        return None
+    wanted = [parameter.type for parameter in declarations.signature(db, prototype).parameters]
+    for decl in index.declared_in(db, index.namespace_of(prototype.parent), prototype.name):
+        is_defined = not index.is_library(decl) and getattr(index.syntax(db, decl), "has_body", False)
+        if is_defined and [parameter.type for parameter in declarations.signature(db, decl).parameters] == wanted:
+            return decl
+    return None
 
 
 def _in_order(lw: Lowerer, decl: DeclId, bindings: Bindings) -> Bindings:

@@ -168,8 +168,6 @@ def lower_field(db: Database, name: str, type: ir.Type, decl: DeclId | None) -> 
     node = index.syntax(db, decl) if decl else None
     if decl is None or node is None or not node.attributes:
         return ir.Field(name, EMPTY if type is ir.VOID else type)
-    if index.attribute(node, "bit_field"):
-        raise _Refused("unsupported", "bit fields")
     majorness = index.attribute(node, "row_major", "column_major")
     offset = attributes.integers(db, decl, "vk::offset") or attributes.packed_offset(node)
     return ir.Field(name, type, majorness.name == "row_major" if majorness else None, offset[0] if offset else None)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 from coopc.ir import types as ir
 from coopc.ir.lowering import assembly, calls, concrete, pointers, variables
 from coopc.ir.lowering.builder import VOID_VALUE, is_speculable, member_count, uint, zero
 from coopc.ir.lowering.conversions import convert, from_scalars, scalars_of
-from coopc.ir.lowering.places import Computed, Held, Place, Stored, portable, storable, swizzled
+from coopc.ir.lowering.places import Computed, Held, Place, Stored, bit_field, portable, storable, swizzled
 from coopc.ir.lowering.state import Abandoned, Lowerer
-from coopc.ir.lowering.statics import Erased, Lowered, Resource, Statics, describe_choice, prefixed, whole
+from coopc.ir.lowering.statics import Erased, Lowered, Resource, Static, Statics, describe_choice, prefixed, whole
 from coopc.ir.nodes import Constant, If, Value
 from coopc.semantics import arithmetic, builtins, construction, declarations, members, places, tree, witnesses
 from coopc.semantics.builtins import arguments_of
@@ -88,12 +88,37 @@ def _element(lw: Lowerer, expr: tree.Element) -> Place:
     if places.is_buffer(expr.base.type):
         return Stored(pointers.buffer_pointer(lw, lower(lw, expr.base))).member(lw, value(lw, expr.index))
     base = place(lw, expr.base)
-    if concrete.is_resource(lw.db, lw.resolve(expr.type)):
-        static = base.read(lw).static
-        if isinstance(static, Resource) and static.is_whole_array:
-            handle = convert(lw, value(lw, expr.index), ir.HANDLE)
-            return Held(Lowered(handle, whole(Resource(static.source, static.contents))))
-    return base.member(lw, value(lw, expr.index))
+    position = value(lw, expr.index)
+    statics = base.statics() if isinstance(base, Stored) else base.held.statics if isinstance(base, Held) else ()
+    if isinstance(base, Stored | Held) and not any(map(_is_descriptor_array, dict(statics).values())):
+        return base.member(lw, position)
+    return Computed(lambda: _bound_element(lw, base, position), lambda new: base.member(lw, position).write(lw, new))
+
+
+def _is_descriptor_array(static: Static) -> TypeGuard[Resource]:
+    return isinstance(static, Resource) and static.is_whole_array
+
+
+def _bound_element(lw: Lowerer, array: Place, position: Value) -> Lowered:
+    """In an array of descriptors, an element's handles are its position."""
+
+    def with_handle(held: Value, path: tuple[int, ...]) -> Value:
+        if not path:
+            return convert(lw, position, ir.HANDLE)
+        parts = lw.members(held)
+        parts[path[0]] = with_handle(parts[path[0]], path[1:])
+        return lw.construct(held.type, parts)
+
+    whole_value = array.read(lw)
+    bound = {path: own for path, own in whole_value.statics if _is_descriptor_array(own)}
+    if not bound:
+        return Held(whole_value).member(lw, position).read(lw)
+    type = ir.member_type(whole_value.value.type)
+    element = array.member(lw, position).read(lw).value if concrete.holds_data(type) else zero(type)
+    statics = dict(whole_value.statics)
+    for path, resource in bound.items():
+        element, statics[path] = with_handle(element, path), Resource(resource.source, resource.contents)
+    return Lowered(element, tuple(statics.items()))
 
 
 def _operation(lw: Lowerer, expr: tree.Operation) -> Lowered:
@@ -273,6 +298,13 @@ def _expansion(lw: Lowerer, expr: tree.Expansion) -> Lowered:
     return aggregate(lw, None, parts)
 
 
+def _pack_part(lw: Lowerer, expr: tree.PackPart) -> Lowered:
+    parts = parts_of(lw, lower(lw, expr.operand))
+    if isinstance(expr.part, slice):
+        return aggregate(lw, None, parts[expr.part])
+    return parts[expr.part] if parts else lw.fail("pack-expansion", "this pack is empty")
+
+
 def unsupported_value(lw: Lowerer, what: str, type: Type, *operands: Value) -> Lowered:
     """Carries on with an unknown value, so that the rules still see the code around it."""
     lw.note_unsupported(what)
@@ -283,6 +315,7 @@ _PLACES: dict[type, Callable[[Lowerer, Any], Place]] = {
     tree.LocalRef: _local,
     tree.GlobalRef: lambda lw, expr: variables.global_place(lw, expr),
     tree.FieldRef: _field,
+    tree.BitField: lambda lw, expr: bit_field(lw, place(lw, expr.base), lw.type_of(expr.type), expr.offset, expr.width),
     tree.Element: _element,
     tree.Swizzle: lambda lw, expr: swizzled(lw, place(lw, expr.base), expr.paths),
     tree.Dereference: lambda lw, expr: pointers.dereference(lw, lower(lw, expr.operand), lw.resolve(expr.operand.type)),
@@ -310,6 +343,7 @@ _VALUES: dict[type, Callable[[Lowerer, Any], Lowered]] = {
     tree.BoundMethod: lambda lw, expr: calls.functor_value(lw, expr),
     tree.Lambda: lambda lw, expr: calls.lambda_value(lw, expr),
     tree.Expansion: _expansion,
+    tree.PackPart: _pack_part,
     tree.Assembly: lambda lw, expr: assembly.lower_assembly(lw, expr),
     tree.Unsupported: lambda lw, expr: unsupported_value(lw, expr.what, expr.type),
 }

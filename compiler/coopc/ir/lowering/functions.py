@@ -74,10 +74,10 @@ def lowered(db: Database, key: FunctionKey) -> tuple[Function, Outcome] | None:
                 entry_points.bind_parameters(lw, decl, locals)
             for local, passing in zip(locals, instance.arguments, strict=False):
                 _receive(lw, local, passing)
-            if is_constructor and body.this:
-                statements.begin_constructor(lw, body.this)
+            if number is None and (built := body.this if is_constructor else body.destination):
+                statements.begin_constructor(lw, built)
             statements.lower_block(lw, code)
-        if is_constructor and not lw.has_jumped:
+        if lw.frame.constructed and not lw.has_jumped:
             statements.finish(lw, None)
     except Abandoned:
         lw.unknown(ir.VOID)

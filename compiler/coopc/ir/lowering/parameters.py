@@ -194,10 +194,9 @@ class Allocator:
         if not isinstance(type, Named):
             return ()
         if type.decl is builtins.ARRAY:
-            is_plain = array is None and concrete.is_resource(self.db, type.args[0])
             found = self._resources(parameter, type.args[0], name, cursor, type)
-            if found and not is_plain:
-                raise _Unbindable("unsupported", "resources inside an array of structs or of arrays")
+            if found and array is not None:
+                raise _Unbindable("unsupported", "resources inside nested arrays")
             return found
         if concrete.is_resource(self.db, type):
             resource = self._resource(parameter, type, name, cursor, array)
@@ -237,7 +236,10 @@ class Allocator:
                 block = self._block(
                     name, repeated(contents), parameter.span, own, type.args[-1], descriptors=array is not None
                 )
-            return Resource(block, self._resources(parameter, type.args[0], name, cursor, None), array is not None)
+            inner = self._resources(parameter, type.args[0], name, cursor, None)
+            if inner and array is not None:
+                raise _Unbindable("unsupported", "resources inside an array of constant buffers")
+            return Resource(block, inner, array is not None)
         binding, descriptor_set = cursor.take()
         if elements := arguments_of(type, *concrete.STRUCTURED_BUFFERS):
             pointer = ir.Pointer(
@@ -281,9 +283,7 @@ class _Cursor:
 
 
 def _is_push_constant(node: ast.Decl | ast.Parameter) -> bool:
-    return (
-        attribute(node, "vk::push_constant", "push_constant", "vk_push_constant", "layout::push_constant") is not None
-    )
+    return attribute(node, "vk::push_constant", "push_constant", "layout::push_constant") is not None
 
 
 def declared_global(db: Database, decl: DeclId) -> Declared:

@@ -139,7 +139,7 @@ class Undetermined(Place):
 
 @dataclass
 class Computed(Place):
-    """A property, a subscript, or a swizzle."""
+    """A property, a subscript, a swizzle or a bit field."""
 
     getter: Callable[[], Lowered]
     setter: Callable[[Lowered], object]
@@ -194,6 +194,26 @@ def swizzled(lw: Lowerer, base: Place, paths: tuple[tuple[int, ...], ...]) -> Pl
             component(base, path).write(lw, Lowered(value))
 
     return component(base, paths[0]) if len(paths) == 1 else Computed(read, write)
+
+
+def bit_field(lw: Lowerer, word: Place, type: ir.Type, offset: int, width: int) -> Place:
+    assert isinstance(type, ir.Scalar)
+
+    def read() -> Lowered:
+        # Shifting up and down again spreads a signed field's sign.
+        whole_word = word.read(lw).value
+        low = convert(lw, lw.operate("shr", whole_word.type, whole_word, uint(offset)), type)
+        spare = uint(type.bits - width)
+        return Lowered(lw.operate("shr", type, lw.operate("shl", type, low, spare), spare) if width else zero(type))
+
+    def write(given: Lowered) -> None:
+        old = word.read(lw).value
+        mask = Constant(old.type, ((1 << width) - 1) << offset)
+        moved = lw.operate("shl", old.type, convert(lw, given.value, old.type), uint(offset))
+        kept = lw.operate("and", old.type, old, lw.operate("not", old.type, mask))
+        word.write(lw, Lowered(lw.operate("or", old.type, kept, lw.operate("and", old.type, moved, mask))))
+
+    return Computed(read, write)
 
 
 def is_logical(type: ir.Type) -> bool:

@@ -12,9 +12,9 @@ from coopc.ir.lowering.places import Held, Place, StaticTable, Stored, from_addr
 from coopc.ir.lowering.state import Lowerer
 from coopc.ir.lowering.statics import Address, Lowered, Resource
 from coopc.ir.nodes import Value
-from coopc.semantics import builtins, tree
+from coopc.semantics import attributes, builtins, index, tree
 from coopc.semantics.builtins import arguments_of
-from coopc.semantics.types import Type
+from coopc.semantics.types import Named, Type
 
 
 def _resource(lw: Lowerer, handle: Lowered) -> Resource:
@@ -48,6 +48,8 @@ def dereference(lw: Lowerer, given: Lowered, type: Type) -> Place:
         return Stored(ir_pointer(lw, given, type))
     if arguments_of(type, builtins.DESCRIPTOR_HANDLE):
         lw.unsupported("bindless resources")
+    if isinstance(type, Named) and (reason := attributes.text(index.syntax(lw.db, type.decl), "__unsupported")):
+        lw.unsupported(reason)
     resource = _resource(lw, given)
     if resource.source is None:
         return Held(Lowered(zero(lw.type_of(type.parts()[0])), resource.contents))

@@ -61,6 +61,8 @@ def variable_place(lw: Lowerer, member: Member) -> Place:
                 "invalid-type", f"the specialization constant `{decl.name}` must be a scalar with a constant default"
             )
         return Held(Lowered(constant))
+    if constants.awaits_linking(node):
+        raise Abandoned
     if reason := parameters.unsupported_reason(db, decl):
         lw.unsupported(reason)
     if parameters.is_parameter(db, decl):

@@ -71,8 +71,6 @@ class Builder(DeclarationBuilder):
         return ast.Switch(at, body.last, attributes_of(modifiers), selector, body)
 
     def target_switch(self, modifiers: Modifiers, at: int, body: Block) -> Stmt:
-        if self.texts[at] != "__target_switch":
-            return ast.UnsupportedStmt(at, body.last, f"`{self.texts[at]}`")
         return ast.Switch(at, body.last, attributes_of(modifiers), None, body)
 
     def case_label(self, at: int, value: Expr, colon: int) -> Stmt:
