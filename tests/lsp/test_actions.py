@@ -79,3 +79,8 @@ def test_other_editors_are_shown_the_disassembly_as_a_file(editor):
     buffer.replace("x, F16", "y, F16")
     with pytest.raises(JsonRpcException, match=r"main\.slang:8"):
         editor.execute("coopls.showSpirv", buffer.uri)
+
+
+def test_one_fix_for_two_mistakes_is_offered_once(editor):
+    buffer = editor.open("static const int use = int(CoopMatMatrixUse.MatrixA) + int(CoopMatMatrixLayout.RowMajor);")
+    assert sum("using namespace" in action.title for action in actions_at(buffer, "use")) == 1

@@ -195,3 +195,31 @@ def test_an_optimal_matrix_is_given_and_returned_row_major():
     found = run(source, values={"at": 0}, weights=weights, x=x, gradient=np.zeros((4, 8)))
     assert np.array_equal(found["gradient"], np.outer(weights @ x, x))
     assert np.array_equal(found["weights"], weights)
+
+
+@on_both
+def test_buffers_that_are_called_alike_stay_apart(on):
+    found = run(kernel(f"namespace a {{ {OUT} }} namespace b {{ {OUT} }}", "a.y[i] = 1; b.y[i] = 2;"), on)
+    assert (found["y"].tolist(), found["y'"].tolist()) == ([1] * 4, [2] * 4)
+
+
+@on_both
+def test_buffers_at_one_binding_share_their_bytes(on):
+    declarations = f"[[vk::binding(0)]] {OUT} [[vk::binding(0)]] StructuredBuffer<float2> pairs;"
+    source = kernel(declarations, "y[8 + i] = pairs[i].y;")
+    assert run(source, on, y=np.arange(12))["y"][8:].tolist() == [1, 3, 5, 7]
+    assert run(source, on, pairs=np.arange(12).reshape(6, 2))["pairs"][4:].tolist() == [[1, 3], [5, 7]]
+    assert "share a binding" in attempt(source, buffers={"y": np.zeros(12), "pairs": np.zeros(12)}).notes[0]
+
+
+def test_rows_of_different_lengths_are_refused():
+    assert "differ in length" in attempt(kernel(OUT, "y[i] = 1;", "buffers.y.data = [[1, 2], [3], [4, 5, 6]]")).error
+
+
+def test_auto_falls_back_past_a_limit_of_the_device():
+    declarations = f"{OUT} struct Push {{ float a[200]; }} [[vk::push_constant]] ConstantBuffer<Push> push;"
+    source = kernel(declarations, "y[i] = push.a[i];")
+    fallen_back, refused = attempt(source, on="auto"), attempt(source, on="vulkan")
+    assert fallen_back.buffers["y"].array.tolist() == [1] * 4
+    assert "push constants take 800 bytes" in fallen_back.device.reason
+    assert refused.is_refused and refused.error == fallen_back.device.reason

@@ -94,3 +94,8 @@ def test_the_manual_has_every_key_and_its_examples_are_valid():
         files = Files()
         files.open("coopls.toml", example)
         assert [found for found in resolve(files, "coopls.toml").diagnostics if found.severity == "error"] == []
+
+
+def test_settings_are_written_after_a_byte_order_mark():
+    ((place, _),) = insertions(SourceFile("a", "\ufeffint a;"), [(("groups",), [2])])
+    assert place.start == 1

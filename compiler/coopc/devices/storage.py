@@ -114,7 +114,7 @@ def profile_from_json(data: object) -> DeviceProfile:
     if "format" not in data:
         return _from_dump(data)
     if data.get("version") != VERSION:
-        raise ProfileError(f"it has version {data.get('version')}, and this coopls reads version {VERSION}")
+        raise ProfileError(f"it has version {data.get('version')!r}, and this coopls reads version {VERSION}")
     return _decode({key: value for key, value in data.items() if key not in ("format", "version")})
 
 

@@ -17,9 +17,11 @@ _QUICK_FIX, _REWRITE = types.CodeActionKind.QuickFix, types.CodeActionKind.Refac
 
 def register(server: Session, diagnostics: Diagnostics, runs: Runs) -> None:
     def quick_fixes(document: Document, selection: types.Range) -> Iterator[types.CodeAction]:
+        offered = set()  # one edit may mend several mistakes on a line
         for report in diagnostics.current_reports(document.path):
             if report.line - 1 <= selection.end.line and selection.start.line <= report.end_line - 1:
-                for fix in report.fixes:
+                for fix in (fix for fix in report.fixes if fix not in offered):
+                    offered.add(fix)
                     yield types.CodeAction(
                         title=fix.title,
                         kind=_QUICK_FIX,

@@ -171,7 +171,7 @@ class Binder:
             typing=typing,
             shape=shape,
             source=source,
-            is_writable=buffer.parameter is None or buffer.parameter.is_writable,
+            is_writable=buffer.is_writable,
             is_used=is_used,
             row_length=(usage and usage.row_length) or (self._assumed_size if self.assumed_values else None),
             pointers=buffer.pointers if element is buffer.element and not addresses else (),
@@ -201,8 +201,8 @@ class Binder:
         pattern = table.get("fill")
         if pattern is None:
             is_input = usage.is_read if usage else buffer.parameter is None
-            is_writable = buffer.parameter is None or buffer.parameter.is_writable
-            is_zeroed = is_writable and (self._directives.is_present or "shape" in table or not is_input)
+            is_input |= any(self._usage.buffers[alias].is_read for alias in buffer.aliases)
+            is_zeroed = buffer.is_writable and (self._directives.is_present or "shape" in table or not is_input)
             pattern = "zeros" if is_zeroed and not table.keys() & {"low", "high", "seed"} else "random"
             if pattern == "random" or "shape" not in table:
                 self.assumed_buffers.setdefault(buffer.name, {})["fill"] = pattern
@@ -216,6 +216,8 @@ class Binder:
         place = self._settings.location((*path, key))
         numbers = [number for item in flatten(value) for number in _record(item, element, place)]
         numbers = [float(self._values.formula(each, place)) if isinstance(each, str) else each for each in numbers]
+        if len(element.leaves) == 1 and _is_ragged(value):
+            raise RunError(f"the rows of `{key}` differ in length", place)
         shape = _nested_shape(value)
         return Inline(numbers, shape if prod(shape) == len(numbers) else (len(numbers),))
 
@@ -269,6 +271,10 @@ def _tolerance(value: float | dict[str, float] | None) -> Tolerance | None:
 
 def _nested_shape(value: Any) -> tuple[int, ...]:
     return (len(value), *_nested_shape(value[0])) if isinstance(value, list) and value else ()
+
+
+def _is_ragged(value: Any) -> bool:
+    return isinstance(value, list) and (len(set(map(_nested_shape, value))) > 1 or any(map(_is_ragged, value)))
 
 
 def _record(item: Any, element: Element, place: Location | None) -> list[Any]:

@@ -31,6 +31,10 @@ class UsageError(RunError):
     """The fault is in what the caller asked for, and not in the shader or its settings."""
 
 
+class BeyondDevice(RunError):
+    """The dispatch passes a limit that the device's profile does not tell of."""
+
+
 class OptimalMatrix(NamedTuple):
     """A matrix that the host holds row-major and tightly packed, and the kernel sees in an optimal layout."""
 

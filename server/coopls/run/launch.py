@@ -16,7 +16,7 @@ from coopls.run.binding import Binder
 from coopls.run.child import Cancelled, Watch
 from coopls.run.choice import Refused, choose_device, known_fault, reference_device
 from coopls.run.directives import Directives
-from coopls.run.dispatch import RunError, UsageError
+from coopls.run.dispatch import BeyondDevice, RunError, UsageError
 from coopls.run.names import check_swept_macros, object_macros
 from coopls.run.parameters import Parameters, fault, matches
 from coopls.run.plan import Function, JobResult, Plan
@@ -50,25 +50,35 @@ class Launch:
         try:
             self._watch.report("compiling")
             plan, binder = self._plan(self._entry_point(), job)
-            seconds = self._request.timeout or self._settings.table.get("timeout", DEFAULT_TIMEOUT_SECONDS)
-            done = self._back_ends.carry_out(job, plan, seconds, self._watch)
-            if done.is_withheld and self._on() == "auto" and not self._request.swept:
-                # Most likely it counts on wider subgroups than the device has.
-                lanes = plan.subgroup_size or plan.program.kernel.subgroup_size
-                self.result.device = reference_device(lanes, _withheld(plan.device))
-                plan = plan._replace(device=self.result.device)
-                done = self._back_ends.carry_out(job, plan, seconds, self._watch)
+            plan, done = self._carry_out(job, plan)
             self._collect(done, binder, plan)
         except RunError as error:
             self._fail(error)
         return self.result
 
+    def _carry_out(self, job: str, plan: Plan) -> tuple[Plan, JobResult]:
+        """With `auto`, what the chosen device turns out not to take goes to the CPU reference."""
+        seconds = self._request.timeout or self._settings.table.get("timeout", DEFAULT_TIMEOUT_SECONDS)
+        may_fall_back = self._on() == "auto" and not self._request.swept
+        try:
+            done = self._back_ends.carry_out(job, plan, seconds, self._watch)
+            if not (done.is_withheld and may_fall_back):
+                return plan, done
+            reason = _withheld(plan.device)  # most likely it counts on wider subgroups than the device has
+        except BeyondDevice as error:
+            if not may_fall_back:
+                raise
+            reason = str(error)
+        self.result.device = reference_device(plan.subgroup_size or plan.program.kernel.subgroup_size, reason)
+        plan = plan._replace(device=self.result.device)
+        return plan, self._back_ends.carry_out(job, plan, seconds, self._watch)
+
     def _fail(self, error: RunError) -> None:
         result = self.result
         result.error = str(error)
+        result.is_refused = isinstance(error, Refused | BeyondDevice)
         result.is_usage_error, result.is_cancelled = isinstance(error, UsageError), isinstance(error, Cancelled)
         if isinstance(error, Refused):
-            result.is_refused = True
             result.reports += self._reports(error.diagnostics)
         elif error.place:
             result.reports += self._reports([Diagnostic(INVALID_SETTING, str(error), error.place)])
@@ -148,6 +158,7 @@ class Launch:
         usage = Usage(program)
         self._prints = usage.prints
         directives = Directives(self._workspace.files.read(self._path), parameters)
+        self.result.notes += parameters.merge_aliases(usage.buffers, directives.blob_names)
         binder = Binder(parameters, values, usage, directives, self._settings, request)
         groups = self.result.groups = self._groups(program.kernel, values, directives)
         buffers, blocks = binder.buffers(), binder.blocks()

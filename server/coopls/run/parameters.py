@@ -1,6 +1,6 @@
 """A kernel's parameters under the names by which users bind them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from coopc.ir.layout import NATURAL, extent, field_layout, is_row_major, stored_matrix, stride
@@ -26,12 +26,20 @@ class Slot(NamedTuple):
 
 
 class Buffer(NamedTuple):
-    """Raw bytes have no `element`. `parameter` is None for memory that is reached through a pointer."""
+    """Raw bytes have no `element`. `parameter` is None for memory that is reached through a pointer.
+
+    `aliases` are the other parameters at the same binding, which see the same bytes.
+    """
 
     name: str
     element: Element | None
     parameter: Global | None
     pointers: tuple[tuple[int, str], ...] = ()
+    aliases: tuple[Global, ...] = ()
+
+    @property
+    def is_writable(self) -> bool:
+        return self.parameter is None or any(each.is_writable for each in (self.parameter, *self.aliases))
 
 
 class Parameters:
@@ -68,6 +76,7 @@ class Parameters:
             self.fields[""].append(parameter.name)
         layout = parameter.type.layout or NATURAL
         if parameter.type.space == "StorageBuffer":
+            names = [self._unused_name(name) for name in names]
             for name in names:
                 is_unsized = isinstance(type, Array) and type.count is None
                 self.add_buffer(
@@ -77,10 +86,37 @@ class Parameters:
         else:
             self.bindings[parameter] = tuple(self._add_block(name, type, layout, parameter) for name in names)
 
+    def _unused_name(self, name: str) -> str:
+        """Parameters in different namespaces or modules may be called alike."""
+        while name in self.blocks or name in self.buffers:
+            name += "'"
+        return name
+
+    def merge_aliases(self, used: Collection[Global], filled: Iterable[str]) -> list[str]:
+        """Of the buffers in use at one binding, keeps the one that is named or `filled`, or else the first.
+
+        Those that are each given data stay apart, and the result has a note of it.
+        """
+        notes, wanted = [], {*self._named, *filled}
+        places: dict[tuple[int, int | None], list[tuple[str, Global]]] = {}
+        for name, buffer in self.buffers.items():
+            if (parameter := buffer.parameter) and parameter in used and not parameter.descriptors:
+                places.setdefault((parameter.descriptor_set or 0, parameter.binding), []).append((name, parameter))
+        for sharing in (dict(each) for each in places.values() if len(each) > 1):
+            named = [name for name in sharing if any(matches(given, [name]) for given in wanted)]
+            if len(named) > 1:
+                notes.append(f"`{named[0]}` and `{named[1]}` share a binding, so on Vulkan only one is bound")
+                continue
+            kept = (named or list(sharing))[0]
+            del sharing[kept]
+            self.buffers[kept] = self.buffers[kept]._replace(aliases=tuple(sharing.values()))
+            for name, parameter in sharing.items():
+                del self.buffers[name]
+                self.bindings[parameter] = (kept,)
+        return notes
+
     def _add_block(self, name: str, type: Type, layout: Layout, parameter: Global) -> str:
-        block = name
-        while block in self.blocks or block in self.buffers:
-            block += "'"
+        block = self._unused_name(name)
         self.blocks[block] = extent(type, layout).size
         root = "" if parameter.is_transparent and isinstance(type, Struct) else name
         slots = list(_walk(root, root, type, layout, 0, block, self.members, self.fields))

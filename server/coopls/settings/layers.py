@@ -238,7 +238,8 @@ class _Resolver:
                 try:
                     yield _stored_profile(source)
                 except (ValueError, RecursionError) as error:
-                    self._complain(layer, place, f"cannot use {source.path} as a device: {error}")
+                    cause = f"it is not JSON: {error}" if isinstance(error, json.JSONDecodeError) else error
+                    self._complain(layer, place, f"cannot use {source.path} as a device: {cause}")
             elif name.endswith(".json"):
                 self._complain(layer, place, f"cannot read the device file {layer.path(name)}")
             else:

@@ -44,7 +44,7 @@ def insertions(source: SourceFile, additions: Iterable[tuple[KeyPath, Any]]) -> 
             offset = document.file_offset(values[home].start + 1 + len(inside))
             text = ("," if inside else "") + " " + ", ".join(lines)
         elif home == () or not document.lines:
-            offset = document.lines[0][0] - len("//@") if document.lines else 0
+            offset = document.lines[0][0] - len("//@") if document.lines else int(source.text.startswith("\ufeff"))
             block = lines if document.lines else ["[run]", *lines]
             text = "".join(f"//@ {line}{newline}" for line in block) + ("" if document.lines else newline)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from coopc.ir.layout import round_up
 from coopc.ir.nodes import Global, Program, operations
-from coopls.run.dispatch import Allocation, Dispatch, Outcome, RunError
+from coopls.run.dispatch import Allocation, BeyondDevice, Dispatch, Outcome, RunError
 from coopls.run.vulkan.api import doing, ffi, vk
 from coopls.run.vulkan.device import Commands, Resources, open_device
 from coopls.run.vulkan.instance import take_messages
@@ -29,7 +29,7 @@ def launch(dispatch: Dispatch, device_index: int) -> Outcome:
     physical = _choose(device_index)
     most = tuple(physical.limits.maxComputeWorkGroupCount)
     if any(count > limit for count, limit in zip(dispatch.groups, most, strict=True)):
-        raise RunError(f"{physical.profile.name} dispatches at most {most} groups, not {tuple(dispatch.groups)}")
+        raise BeyondDevice(f"{physical.profile.name} dispatches at most {most} groups, not {tuple(dispatch.groups)}")
     needs = dispatch_needs(dispatch, physical)
     try:
         with (
@@ -39,7 +39,7 @@ def launch(dispatch: Dispatch, device_index: int) -> Outcome:
         ):
             outcome = _run(dispatch, needs, resources)
     except RunError as error:
-        raise RunError("\n".join([str(error), *take_messages()])) from error
+        raise type(error)("\n".join([str(error), *take_messages()])) from error
     outcome.driver_messages = take_messages()
     return outcome
 

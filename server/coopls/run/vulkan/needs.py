@@ -13,7 +13,7 @@ from coopc.khronos.vulkan import enabling_extensions
 from coopc.source.files import Files
 from coopc.spirv.binary import InvalidModule
 from coopc.spirv.reader import read_facts
-from coopls.run.dispatch import Dispatch, RunError
+from coopls.run.dispatch import BeyondDevice, Dispatch, RunError
 from coopls.run.vulkan.physical import PhysicalDevice
 
 _SPIRV_1_6 = 0x00010600
@@ -46,7 +46,7 @@ def dispatch_needs(dispatch: Dispatch, physical: PhysicalDevice) -> Needs:
     possible = _possible_lanes(workgroup, physical)
     if lanes and lanes not in possible:
         offered = " or ".join(map(str, possible)) or "no fixed size"
-        raise RunError(f"the kernel asks for subgroups of {lanes}, and {profile.name} offers {offered}")
+        raise BeyondDevice(f"the kernel asks for subgroups of {lanes}, and {profile.name} offers {offered}")
     if not lanes and depends_on_lanes and (assumed := subgroup_width(profile, workgroup[0])) in possible:
         lanes = assumed  # left alone, a driver may pick another size than the device rules assume
     required = None if profile.subgroup_size_range == (lanes, lanes) else lanes
@@ -59,7 +59,7 @@ def dispatch_needs(dispatch: Dispatch, physical: PhysicalDevice) -> Needs:
     extensions = {name for found in requirements for name in names(found.vulkan_extensions)}
     extensions |= {extension for feature in features for extension in enabling_extensions(feature)}
     if missing := sorted(features - profile.features) or sorted(extensions - (profile.extensions or set())):
-        raise RunError(f"{profile.name} lacks {', '.join(missing)}")
+        raise BeyondDevice(f"{profile.name} lacks {', '.join(missing)}")
     return Needs(facts.name, frozenset(features), frozenset(extensions), required)
 
 

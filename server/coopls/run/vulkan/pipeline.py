@@ -7,7 +7,7 @@ import numpy as np
 
 from coopc.ir.nodes import Kernel
 from coopc.ir.types import SpecConstant
-from coopls.run.dispatch import RunError
+from coopls.run.dispatch import BeyondDevice
 from coopls.run.vulkan.api import Handle, doing, ffi, vk
 from coopls.run.vulkan.device import Commands, Resources
 from coopls.run.vulkan.memory import Buffer
@@ -90,7 +90,7 @@ class Pipeline:
     def _at_most(self, subject: str, amount: int, unit: str, limit: int) -> None:
         if amount > limit:
             device = self._resources.device.physical.profile.name
-            raise RunError(f"{subject} {amount:,} {unit}, and {device} allows {limit:,}")
+            raise BeyondDevice(f"{subject} {amount:,} {unit}, and {device} allows {limit:,}")
 
     def _set_count(self) -> int:
         return max((found.descriptor_set + 1 for found in self._descriptors), default=0)
