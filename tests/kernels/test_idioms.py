@@ -1,10 +1,12 @@
 """What kernels borrow from slangc beyond its documented language."""
 
+import re
+
 import numpy as np
 import pytest
 
 from support.checking import check, compile_source, reports
-from support.running import on_both, run
+from support.running import attempt, on_both, run
 
 TILES = """
 using namespace linalg;
@@ -180,3 +182,21 @@ def test_an_accumulator_needs_a_first_value(start, codes):
         }}
     """
     assert [report.code for report in reports(source)] == codes
+
+
+@on_both
+def test_the_host_may_be_left_to_set_the_workgroup_size(on):
+    source = """
+        [[vk_constant_id(0)]] const uint Threads;
+        [[vk_binding(3, 0)]] RWStructuredBuffer<uint> sizes;
+        [[numthreads(Threads, 1, 1)]] void main(uint thread : SV_GroupIndex) { sizes[thread] = Threads; }
+    """
+    check(source)
+    compile_source(source)
+    assert run(source, on, constants={"Threads": 3})["sizes"].tolist() == [3, 3, 3]
+    assert re.search("empty workgroup|invocations, not 0", attempt(source, on=on).error)
+
+
+def test_a_missing_header_explains_the_macros_that_do_not_parse():
+    found = reports("#include <engine/bindings.h>\nint DECLARE(buffer, 0) x;")
+    assert [report.code for report in found if report.code in ("syntax", "missing-include")] == ["missing-include"]

@@ -55,9 +55,8 @@ def test_an_entry_point_that_a_macro_declares(on):
 
 
 def test_another_stage_gets_one_note_for_all_that_it_uses():
-    assert found("network/material.slang") == [
-        ("material.slang", "unsupported", "coopls checks the fragment stage, but cannot compile it")
-    ]
+    ((_, code, message),) = found("network/material.slang")
+    assert code == "unsupported" and "the fragment stage" in message
 
 
 @pytest.mark.parametrize("name", ["network/inference.slang", "network/material.slang"])

@@ -87,7 +87,7 @@ def command_line(defines: tuple[tuple[str, str], ...]) -> list[Macro]:
 
 
 class Preprocessed:
-    """One walk. `sources` has every path that was read or looked for. It is not whole if it stopped early."""
+    """One walk. `sources` has every path that was read or looked for. It is not whole if some text was left out."""
 
     def __init__(
         self, files: Files, include_paths: tuple[str, ...], macros: list[Macro], previous: "Preprocessed | None"
@@ -336,6 +336,7 @@ class Preprocessed:
         if source is None:
             message = f"cannot find `{name}` beside this file or in the include paths"
             self.problems.append(Problem(written[0], written[-1], message, code="missing-include"))
+            self.is_whole = False
             return
         self.includes.append(Include(spelling(written[0])._replace(end=spelling(written[-1]).end), source.path))
         if len(self.includes) > MAX_INCLUDES:

@@ -143,7 +143,7 @@ def _workgroup_shape(facts: KernelFacts, profile: DeviceProfile) -> Iterator[Fin
 def _workgroup_size(facts: KernelFacts, profile: DeviceProfile) -> Iterator[Finding]:
     """The workgroup has more invocations than the device allows.
 
-    Dispatch more workgroups instead.
+    Dispatch more workgroups instead. A size of 0, from a specialization constant that is not set, is refused too.
 
     ```
     [numthreads(64, {{32|16}}, 1)]
@@ -152,7 +152,9 @@ def _workgroup_size(facts: KernelFacts, profile: DeviceProfile) -> Iterator[Find
     ```
     """
     total, limit = prod(facts.workgroup_size or ()), profile.max_workgroup_invocations
-    if limit is None and total > _LEAST_INVOCATIONS:
+    if total == 0:
+        yield Finding(facts.workgroup_place, "cannot run an empty workgroup; give its constants values with `--set`")
+    elif limit is None and total > _LEAST_INVOCATIONS:
         yield unknown(facts.workgroup_place, f"whether a workgroup can have {total} invocations")
     elif limit is not None and total > limit:
         yield Finding(facts.workgroup_place, f"allows {limit} invocations in a workgroup, and this one has {total}")

@@ -1,5 +1,6 @@
 """What SPIR-V for Vulkan cannot express, apart from the cooperative types."""
 
+from coopc.analysis.meanings import is_placeholder
 from coopc.ir.nodes import IrDatabase, Kernel, Op
 from coopc.ir.types import FLOAT64, STORAGE_ONLY_FLOATS, Array, Pointer, Scalar, Scope, Struct, Type, element_of
 from coopc.rules.operands import number
@@ -141,16 +142,16 @@ def _cluster_size(op: Op, code: Code) -> Finding | None:
 def _empty_workgroup(kernel: Kernel, db: IrDatabase) -> Finding | None:
     """A workgroup has no invocations.
 
-    Each size in `numthreads` is at least 1, also the default of a specialization constant.
+    Each size in `numthreads` is at least 1. A specialization constant may default to 0, if the host always sets it.
 
     ```
-    [vk::constant_id(0)] const int Height = {{0|1}};
+    [vk::constant_id(0)] const int Height = {{-1|1}};
     [numthreads(32, Height, 1)]
     ---
     floats[tid] = 0.0;
     ```
     """
-    if kernel.workgroup_size is None or min(map(int, kernel.workgroup_size)) > 0:
+    if all(int(size) > 0 or is_placeholder(size) for size in kernel.workgroup_size or ()):
         return None
     return Finding(kernel.workgroup_span or kernel.span, "each size of a workgroup must be at least 1")
 

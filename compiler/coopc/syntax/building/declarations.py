@@ -101,6 +101,8 @@ class DeclarationBuilder(AssemblyBuilder):
 
     def attribute(self, path: list[Name], _: int = 0, arguments: list[Expr] | None = None, *closing: int) -> Attribute:
         name = "::".join(part.text for part in path)
+        if name.startswith(("vk_", "gl_", "spv_")):  # to slangc, `::` in an attribute's name is `_`
+            name = name.replace("_", "::", 1)
         return Attribute(path[0].first, max((path[-1].last, *closing)), name, tuple(arguments or ()), False)
 
     def called_semantic(
