@@ -214,7 +214,10 @@ interface __Ordered : IComparable
     bool lessThanOrEquals(This other);
 }
 
-interface __EnumType : __Logical, __Ordered, IDefaultInitializable {}
+interface __EnumType : __Logical, __Ordered, IDefaultInitializable
+{
+    associatedtype __Tag : __BuiltinLogicalType;
+}
 
 interface __BuiltinType : IDefaultInitializable {}
 

@@ -22,7 +22,7 @@ from coopc.semantics import (
 )
 from coopc.semantics import type_expressions as types
 from coopc.semantics.builtins import arguments_of
-from coopc.semantics.types import ERROR, Expand, FuncType, IntValue, Member, Named, OverloadSet, Pack, Type
+from coopc.semantics.types import ERROR, Expand, FuncType, IntLiteral, IntValue, Member, Named, OverloadSet, Pack, Type
 from coopc.source.diagnostics import Severity
 from coopc.syntax import ast
 
@@ -70,7 +70,12 @@ def unnamed(candidates: tuple[Member, ...], receiver: tree.Expr | None, at: ast.
 
 
 def resolve(cx: Context, callee: tree.Overloads, arguments: list[tree.Expr]) -> overloads.Resolution:
-    return overloads.resolve(cx.db, cx.env, callee.candidates, callee.explicit, tuple([a.type for a in arguments]))
+    given = [argument.type for argument in arguments]
+    if len(callee.candidates) > 1 and not index.is_library(callee.candidates[0].decl):
+        for position, argument in enumerate(arguments):
+            if builtins.is_integer(argument.type) and (value := _written_integer(cx, argument)) is not None:
+                given[position] = IntLiteral(argument.type, value)
+    return overloads.resolve(cx.db, cx.env, callee.candidates, callee.explicit, tuple(given))
 
 
 def call(cx: Context, callee: tree.Overloads, arguments: list[tree.Expr], at: ast.Node) -> tree.Expr:
@@ -222,12 +227,17 @@ def _element(
     return tree.Element(type, at, base, as_index(cx, position), is_writable)
 
 
+def _written_integer(cx: Context, expr: tree.Expr) -> int | None:
+    """The value of a literal, or of one operation on literals, such as `-1`."""
+    for part in expr.operands if isinstance(expr, tree.Operation) else (expr,):
+        if not isinstance(part, tree.Constant):
+            return None
+    value = expr.value if isinstance(expr, tree.Constant) else constants.evaluate(cx.db, cx.env, expr)
+    return value if isinstance(value, int) else None
+
+
 def _check_bounds(cx: Context, base: tree.Expr, position: tree.Expr, count: Type) -> None:
-    value = position.value if isinstance(position, tree.Constant) else None
-    if isinstance(position, tree.Operation) and all(
-        isinstance(operand, tree.Constant) for operand in position.operands
-    ):
-        value = folded if isinstance(folded := constants.evaluate(cx.db, cx.env, position), int) else None
-    if isinstance(value, int) and isinstance(count, IntValue) and not 0 <= value < count.value:
+    value = _written_integer(cx, position)
+    if value is not None and isinstance(count, IntValue) and not 0 <= value < count.value:
         severity: Severity = "error" if arguments_of(base.type, builtins.ARRAY) else "warning"
         cx.report("index-out-of-range", position.at, f"{cx.show(base.type)} has no element {value}", severity=severity)

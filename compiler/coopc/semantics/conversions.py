@@ -24,6 +24,7 @@ from coopc.semantics.types import (
     Constraint,
     Environment,
     FuncType,
+    IntLiteral,
     IntValue,
     ListType,
     Member,
@@ -40,6 +41,7 @@ from coopc.syntax import ast
 _ONE_VECTOR = 1
 _TO_VECTOR = 2
 _TO_MATRIX = _DEREFERENCE = 10
+_FITTING_LITERAL = 25
 _TO_INTERFACE = 50
 _BOOL_TO_INT = 120
 _PROMOTION = 150
@@ -91,6 +93,16 @@ def _scalar_cost(db: Database, env: Environment, source: Type, target: Type) -> 
     return growth + (_TO_UNSIGNED if target_name[0] == "u" else _UNSIGNED_TO_WIDER if growth else _TO_SIGNED)
 
 
+def _narrowing_cost(literal: IntLiteral, target: Type) -> int | None:
+    source_name, target_name = builtins.SCALAR_NAMES[literal.type], builtins.SCALAR_NAMES.get(target, "")
+    bits = INTEGER_BITS.get(target_name)
+    if bits is None or bits >= INTEGER_BITS[source_name]:
+        return None
+    if literal.value.bit_length() > bits:
+        return _LOSSY
+    return _FITTING_LITERAL if source_name[0] == target_name[0] else _TO_SIGNED
+
+
 def _numeric_cost(db: Database, env: Environment, source: Type, target: Type) -> int | None:
     (source_element, source_sizes), (target_element, target_sizes) = shape_of(source), shape_of(target)
     if source_sizes == target_sizes:
@@ -129,6 +141,8 @@ def cost(db: Database, env: Environment, source: Type, target: Type) -> int | No
     """None if `source` does not convert implicitly."""
     if source is target or source.has_error or target.has_error:
         return 0
+    if isinstance(source, IntLiteral):
+        return _narrowing_cost(source, target) or cost(db, env, source.type, target)
     if source in env.element_types:
         return cost(db, env, env.element_types[source], target)
     if isinstance(source, ListType):

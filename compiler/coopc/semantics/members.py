@@ -206,10 +206,14 @@ def associated(db: Database, env: Environment, member: Member) -> Type:
 def implementation(db: Database, env: Environment, type: Type, interface: Type, name: str) -> Member | None:
     """The member that meets a requirement. One type may conform to `I<A>` and `I<B>`, each in its own extension."""
     found = [member for member in lookup(db, env, type, name) if not is_requirement(db, member.decl)]
-    sources = [
-        facet.declared_by.decl for facet in facets(db, env, type) if facet.type is interface and facet.declared_by
-    ]
-    return next((member for member in found if member.decl.parent in sources), found[0] if found else None)
+    source = conformance_source(db, env, type, interface)
+    return next((member for member in found if member.decl.parent is source), found[0] if found else None)
+
+
+def conformance_source(db: Database, env: Environment, type: Type, interface: Type) -> DeclId | None:
+    """The struct or extension that says that `type` conforms."""
+    stated = (facet.declared_by for facet in facets(db, env, type) if facet.type is interface)
+    return next((facet.decl for facet in stated if facet), None)
 
 
 def project(db: Database, env: Environment, base: Type, interface: Named, requirement: DeclId) -> Type:
@@ -247,6 +251,8 @@ def _project_named(db: Database, env: Environment, projection: Projection) -> Ty
     if member is None:
         if kind_of(db, requirement) == "variable" and declarations.checked_initialiser(db, requirement).value:
             member = Member(requirement, declarations.associated_bindings(db, projection))
+        elif isinstance(projection.base, Named) and projection.interface is builtins.ENUM_INTERFACE:
+            return declarations.tag_type(db, projection.base.decl)
         else:
             # slangc writes the `Differential` of a differentiable struct itself, and usually it is the struct.
             return projection.base if index.is_library(requirement) else ERROR

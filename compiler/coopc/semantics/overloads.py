@@ -19,6 +19,7 @@ from coopc.semantics.types import (
     Type,
     make_pack,
     share_out,
+    without_literals,
 )
 from coopc.syntax import ast
 
@@ -143,7 +144,7 @@ def _attempt(
         solver = inference.Solver(db, env, unknowns, known)
         for parameter, actual in zip(signature.parameters, given, strict=True):
             if actual is not None:
-                solver.match(parameter.type, actual, may_convert=parameter.direction == "in")
+                solver.match(parameter.type, without_literals(actual), may_convert=parameter.direction == "in")
         bindings = solver.solve(decl, bindings)
     member = Member(decl, bindings, member.rank)
     types = tuple(substitution.substitute(db, env, parameter.type, bindings) for parameter in signature.parameters)
@@ -206,7 +207,7 @@ def _nearest(
     """Among failures, an overload for the same kinds of argument is the one that was meant."""
 
     def likeness(member: Member) -> list[bool]:
-        pairs = zip(declarations.signature(db, member.decl).parameters, arguments, strict=False)
+        pairs = zip(declarations.signature(db, member.decl).parameters, map(without_literals, arguments), strict=False)
         return [isinstance(p.type, Named) and p.type.decl is getattr(given, "decl", None) for p, given in pairs]
 
     best = min(

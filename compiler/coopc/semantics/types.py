@@ -112,6 +112,13 @@ class ListType(Type):
         return self.items
 
 
+class IntLiteral(Type):
+    """An argument while overloads are ranked, since a small number suits a narrow parameter."""
+
+    type: Type
+    value: int
+
+
 class IntValue(Type):
     value: int
 
@@ -250,6 +257,12 @@ def element_pattern(type: Type) -> Type:
 
 def expansion(pattern: Type, packs: Iterable[Param]) -> Pack:
     return Pack((Expand(pattern if any(packs_in(pattern)) else ValueOp(REPEAT, "", (pattern, *packs))),))
+
+
+def without_literals(type: Type) -> Type:
+    if isinstance(type, Pack):
+        return Pack(tuple(map(without_literals, type.items)))
+    return type.type if isinstance(type, IntLiteral) else type
 
 
 def contains(type: Type, wanted: Type) -> bool:

@@ -27,6 +27,7 @@ from coopc.semantics.types import (
     Environment,
     FuncType,
     GenericArgument,
+    Member,
     Type,
     this_type,
 )
@@ -108,8 +109,12 @@ def _use(
         return calls.subscript(cx, receiver, arguments, NOWHERE)
     if not found:
         return None
+    assert requirement.parent is not None
+    interface = members.declared_type(db, cx.env, Member(requirement.parent, bindings))
+    source = members.conformance_source(db, cx.env, type, interface)
     if kind == "property" and receiver:
-        return None if found[0].decl is requirement else names.from_member(cx, found[0], NOWHERE, receiver)
+        member = next((member for member in found if member.decl.parent is source), found[0])
+        return None if member.decl is requirement else names.from_member(cx, member, NOWHERE, receiver)
     candidates = tuple(member for member in found if index.kind_of(db, member.decl) == kind)
     explicit = tuple(
         GenericArgument(
@@ -118,15 +123,23 @@ def _use(
         for own in declarations.generics(db, requirement)
         if own in bindings.mapping
     )
-    overrides = tuple(member for member in candidates if index.attribute(index.syntax(db, member.decl), "override"))
+    # What stands beside the conformance comes first. Against a default, that takes an `override`.
+    closest = tuple(
+        member
+        for member in candidates
+        if member.decl.parent is source
+        and (not is_implemented(db, requirement) or index.attribute(index.syntax(db, member.decl), "override"))
+    )
     given = tuple(argument.type for argument in arguments)
-    # An override replaces a default even where that fits better.
-    has_default = is_implemented(db, requirement)
-    groups = (tuple(m for m in candidates if not has_default or m in overrides), candidates)
-    attempts = (overloads.resolve(db, cx.env, group, explicit, given).best for group in groups if group)
-    best = next((attempt for attempt in attempts if attempt.stage is overloads.Stage.FITS), None)
-    if best is None:
+    groups = filter(None, (closest, candidates, *((member,) for member in candidates)))
+    attempts = [overloads.resolve(db, cx.env, group, explicit, given).best for group in groups]
+    fitting = [attempt for attempt in attempts if attempt.stage is overloads.Stage.FITS]
+    if not fitting:
         return None
+    # Overloads may differ in their results alone.
+    result = cx.substitute(declarations.signature(db, requirement).result, bindings)
+    twins = (a for a in fitting if a.parameters == fitting[0].parameters and a.member.decl is not requirement)
+    best = next((attempt for attempt in twins if attempt.result is result), fitting[0])
     if kind == "function" and places.is_mutating(db, best.member.decl) and not places.is_mutating(db, requirement):
         return None
     return calls.build(cx, best, receiver, arguments, NOWHERE)

@@ -19,6 +19,14 @@ int scaled<T : IScale>(T value) { return value.scale(3.0); }
 interface IKind { static int kind(); }
 struct Third : IKind { static int kind() { return 3; } }
 
+interface ISource<T> { T take(); }
+extension Third : ISource<int> { int take() { return 1; } }
+extension Third : ISource<float> { float take() { return 2.5; } }
+T taken<T, S : ISource<T>>(S source) { return source.take(); }
+
+int width(int16_t value) { return 16; }
+int width(float value) { return 32; }
+
 struct Bank { RWStructuredBuffer<int> buffer; int offset; }
 uniform Bank banks[2];
 
@@ -58,6 +66,10 @@ void main()
     EXPECT(scaled(Scale()), 3);
     IKind hidden = Third();
     EXPECT(hidden.kind(), 3);
+    let fraction = taken<float, Third>(Third());
+    EXPECT(fraction * 2, 5);
+    EXPECT(width(1) * 100 + width(opaque(1)), 1632);
+    EXPECT(width(100000), 32);
 
     banks[opaque(1)].buffer[0] = 6;
     EXPECT(banks[0].buffer[0] * 10 + banks[1].buffer[banks[1].offset], 6);

@@ -135,7 +135,7 @@ class Lowerer(Builder):
         raise Abandoned
 
     def note_unsupported(self, what: str) -> None:
-        self.report(UNSUPPORTED, f"coopls checks {what}, but cannot compile it", severity="information")
+        self.report(UNSUPPORTED, f"coopls checks this, but cannot compile {what}", severity="information")
 
     def unsupported(self, what: str) -> NoReturn:
         self.note_unsupported(what)

@@ -51,6 +51,8 @@ def variable_place(lw: Lowerer, member: Member) -> Place:
     db, decl = lw.db, member.decl
     if members.is_requirement(db, decl) and decl.parent:
         this = member.bindings.mapping[this_type(decl.parent)]
+        if declarations.is_interface(db, this):
+            lw.unsupported("dynamic dispatch")
         interface = members.declared_type(db, CONCRETE, Member(decl.parent, member.bindings))
         member = members.implementation(db, CONCRETE, this, interface, decl.name) or member
         decl = member.decl
