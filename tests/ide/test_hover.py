@@ -46,6 +46,7 @@ def test_the_declaration_comes_first(source, label):
         ("ByteAddressBuffer a; ByteAddressBuffer $0b;", "Binding 1, set 0."),
         ("uniform float a; uniform float2 $0b;", "Offset 8, 8 bytes (std140: `globalParams`, binding 0, set 0)"),
         ("cbuffer P { float a; float3 $0b; }", "Offset 16, 12 bytes (std140: `P`, binding 0, set 0)"),
+        ("struct S { uint a : 3; uint $0b : 5; }", "A bit field of width 5, from bit 3"),
         (
             "struct S { float a[2]; int $0b; } ConstantBuffer<S> c;",
             "Offset 32, 4 bytes (std140: `c`, binding 0, set 0)",

@@ -8,7 +8,7 @@ from coopc.ir import types as ir
 from coopc.ir.database import CompilerDatabase, entry_kernels
 from coopc.ir.lowering import concrete, parameters
 from coopc.ir.nodes import Global
-from coopc.semantics import builtins, declarations, index, members, tree
+from coopc.semantics import bit_fields, builtins, declarations, index, members, tree
 from coopc.semantics.index import kind_of
 from coopc.semantics.types import CONCRETE, Member, Named, Type
 from coopc.source.spans import DeclId, Span
@@ -136,7 +136,9 @@ def _field(db: CompilerDatabase, member: Member) -> Iterator[str]:
     assert member.decl.parent is not None
     type = members.declared_type(db, CONCRETE, Member(member.decl.parent, member.bindings))
     struct = _lowered(db, type) if kind_of(db, member.decl.parent) == "struct" else None
-    if isinstance(struct, ir.Struct) and isinstance(type, Named):
+    if bits := bit_fields.packing(db, member.decl.parent).get(member.decl):
+        yield f"A bit field of width {bits.width}, from bit {bits.offset} of its word."
+    elif isinstance(struct, ir.Struct) and isinstance(type, Named):
         position = [field.decl for field in declarations.fields_of(db, CONCRETE, type)].index(member.decl)
         titles: dict[tuple[int, int], list[str]] = {}
         for rule, title in _layouts(db, struct).items():
