@@ -200,3 +200,11 @@ def test_the_host_may_be_left_to_set_the_workgroup_size(on):
 def test_a_missing_header_explains_the_macros_that_do_not_parse():
     found = reports("#include <engine/bindings.h>\nint DECLARE(buffer, 0) x;")
     assert [report.code for report in found if report.code in ("syntax", "missing-include")] == ["missing-include"]
+
+
+def test_an_interface_constrains_what_it_inherits():
+    check("""
+        interface ILayer { associatedtype Input; associatedtype Output; }
+        interface ISquare : ILayer { __constraint Input : IArithmetic; __constraint Output == Input; }
+        L.Input twice<L : ISquare>(L.Input x) { return x + x; }
+    """)

@@ -284,6 +284,10 @@ class AssertDecl(Decl):
     call: Call
 
 
+class ConstraintDecl(Decl):
+    """`__constraint A : I;` or `__constraint A == B;` in an interface. Named `__constraint`."""
+
+
 class Stmt(Node):
     pass
 

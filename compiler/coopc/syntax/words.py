@@ -52,7 +52,7 @@ DECLARATION_KEYWORDS = LOCAL_KEYWORDS | words(
 )
 # Keywords at the start of a declaration, whatever follows.
 FIRM_KEYWORDS = words(
-    "__init __subscript __generic static_assert attribute_syntax __require_capability __func_extension"
+    "__init __subscript __generic static_assert attribute_syntax __require_capability __func_extension __constraint"
 )
 
 ASSIGNMENTS = words("= += -= *= /= %= <<= >>= &= |= ^=")

@@ -376,6 +376,13 @@ class DeclarationBuilder(AssemblyBuilder):
         call = self.call(self.name(at), opening, arguments, closing)
         return [ast.AssertDecl(at, end, self.name(at), (), (), (), call)]
 
+    def required_conformance(self, at: int, subject: Expr, bounds: list[Expr], end: int) -> list[Decl]:
+        return [ast.ConstraintDecl(at, end, self.name(at), (), (), tuple(self.conformance(at, None, subject, bounds)))]
+
+    def required_equality(self, at: int, subject: Expr, sign: int, other: Expr, end: int) -> list[Decl]:
+        constraints = tuple(self.equality(at, None, subject, sign, other))
+        return [ast.ConstraintDecl(at, end, self.name(at), (), (), constraints)]
+
 
 def attributes_of(modifiers: Modifiers) -> tuple[Attribute, ...]:
     return tuple(modifier for modifier in modifiers if isinstance(modifier, Attribute)) if modifiers else ()
