@@ -223,3 +223,15 @@ def test_auto_falls_back_past_a_limit_of_the_device():
     assert fallen_back.buffers["y"].array.tolist() == [1] * 4
     assert "push constants take 800 bytes" in fallen_back.device.reason
     assert refused.is_refused and refused.error == fallen_back.device.reason
+
+
+def test_a_thread_count_needs_the_workgroup_size():
+    source = """
+        //@ [run]
+        //@ threads = [8]
+        [SpecializationConstant] const uint Width = 0;
+        RWStructuredBuffer<uint> y;
+        [numthreads(Width, 1, 1)] void main(uint i : SV_DispatchThreadID) { y[i] = i; }
+    """
+    assert "the workgroup size `Width` is 0" in attempt(source).error
+    assert attempt(source, values={"Width": 4}).buffers["y"].array.tolist() == list(range(8))

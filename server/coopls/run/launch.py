@@ -230,9 +230,10 @@ class Launch:
             given = enumerate(flatten(table[key]))
             sizes = [values.size(size, self._settings.location((key, index))) for index, size in given]
         if key == "threads":
-            sizes = [
-                -(-count // int(size)) for count, size in zip(sizes, kernel.workgroup_size or (1, 1, 1), strict=False)
-            ]
+            workgroup = kernel.workgroup_size or (1, 1, 1)
+            if unset := [str(size) for size in workgroup if not int(size)]:
+                raise fault(f"the workgroup size `{unset[0]}` is 0: give it a value", self._settings.location((key,)))
+            sizes = [-(-count // int(size)) for count, size in zip(sizes, workgroup, strict=False)]
         self._assumes_groups = not sizes and not directives.is_present
         if len(sizes) > 3 or not all(0 < size <= _MOST_GROUPS for size in sizes):
             place = self._settings.location((key,)) if key else None
