@@ -228,6 +228,8 @@ def project(db: Database, env: Environment, base: Type, interface: Named, requir
             subject = constraint.subject
             if constraint.kind == "equals" and isinstance(subject, Projection) and subject.member is requirement:
                 return substitution.substitute(db, env, constraint.bound, bindings)
+    if isinstance(base, Param) and base is this_type(base.owner):
+        return projection  # a `__constraint` is itself written in these terms
     stated = (found.bound for found in _stated_of(db, env, projection) if found.kind == "equals")
     return next(stated, projection)
 

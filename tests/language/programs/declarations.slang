@@ -24,6 +24,11 @@ extension Third : ISource<int> { int take() { return 1; } }
 extension Third : ISource<float> { float take() { return 2.5; } }
 T taken<T, S : ISource<T>>(S source) { return source.take(); }
 
+interface ICounter { associatedtype Count; Count count(); }
+interface IPlainCounter : ICounter { __constraint Count == int; }
+struct Counter : IPlainCounter { typealias Count = int; int count() { return 2; } }
+int next<T : IPlainCounter>(T counter) { return counter.count() + 1; }
+
 int width(int16_t value) { return 16; }
 int width(float value) { return 32; }
 
@@ -68,6 +73,7 @@ void main()
     EXPECT(hidden.kind(), 3);
     let fraction = taken<float, Third>(Third());
     EXPECT(fraction * 2, 5);
+    EXPECT(next(Counter()), 3);
     EXPECT(width(1) * 100 + width(opaque(1)), 1632);
     EXPECT(width(100000), 32);
 
