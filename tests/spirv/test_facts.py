@@ -1,14 +1,14 @@
 """Requirements, facts and metadata, from IR and from binaries."""
 
 import pytest
-from support.checking import compile_source, open_source
 
-from coopc.workspace import Options
 from coopc.analysis.capabilities import function_requirements, kernel_requirements, names, program_requirements
 from coopc.analysis.facts import kernel_facts
 from coopc.analysis.metadata import cooperative_metadata
 from coopc.source.files import Files
 from coopc.spirv.reader import read_facts
+from coopc.workspace import Options
+from support.checking import compile_source, open_source
 from support.modules import kernel
 from support.recipes import RECIPES, SHORT_NAMES
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from coopc.workspace import Options
 from coopc.spirv.disassembler import disassemble
+from coopc.workspace import Options
 from support.checking import compile_source, open_source
 from support.modules import kernel, lines_with, validation_errors
 

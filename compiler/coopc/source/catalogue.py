@@ -1,7 +1,9 @@
 """What each code of the language itself means. Target, device and kernel rules explain themselves, in `rules`."""
 
 CATALOGUE = {
-    "ambiguous-call": "Two overloads fit a call equally well. Convert an argument to the type of the one that you mean.",
+    "ambiguous-call": (
+        "Two overloads fit a call equally well. Convert an argument to the type of the one that you mean."
+    ),
     "argument-count": "A call, constructor or initialiser list has too few or too many values.",
     "argument-type": "An argument does not convert to its parameter. `out` and `inout` arguments must match exactly.",
     "array-size": "An array needs one size, known at compile time and not negative.",
@@ -73,7 +75,8 @@ CATALOGUE = {
     "unmet-requirement": "A type says that it conforms to an interface, but lacks one of its members.",
     "unsupported": (
         "This is valid Slang that coopls checks but does not compile, such as textures, other stages than compute, "
-        "automatic differentiation and dynamic dispatch. It stops `compile` and `run` only if the entry point reaches it."
+        "automatic differentiation and dynamic dispatch. It stops `compile` and `run` only if the entry point "
+        "reaches it."
     ),
     "void-value": "Nothing can have the type `void`.",
 }
