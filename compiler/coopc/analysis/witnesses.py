@@ -52,6 +52,8 @@ class Witness:
         return None if modulus % divisor else value % divisor
 
     def residue(self, term: Term) -> Residue:
+        if term.code == "constant":
+            return Residue(term.payload)
         return _residue(term, *map(self.atoms.get, term.atoms))
 
 
@@ -63,8 +65,6 @@ def _witness_for(term: Term, values: tuple[int | None, ...]) -> Witness:
 def _residue(term: Term, *values: int | None) -> Residue:
     """Keyed by the term's own atoms alone, so that witnesses, and one edit after another, share their work."""
     code = term.code
-    if code == "constant":
-        return Residue(term.payload)
     if not term.operands:
         return _ANY if not values or values[0] is None else Residue(values[0])
     witness = _witness_for(term, values)

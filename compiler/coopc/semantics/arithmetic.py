@@ -24,6 +24,8 @@ COMPARISONS = frozenset(("eq", "ne", "lt", "le", "gt", "ge"))
 
 def convert(value: Number, scalar: str) -> Number | None:
     """`value` as that scalar, or None where only the device can say."""
+    if type(value) is int and 0 <= value < 128 and scalar in INTEGER_BITS:
+        return value
     if scalar == "bool":
         return bool(value)
     if scalar in FLOAT_FORMATS:

@@ -221,6 +221,7 @@ def checked_generic_details(db: Database, decl: DeclId) -> Checked[tuple[Generic
 _generic_details = _answer(checked_generic_details, ())
 
 
+@cyclic_query(lambda db, parameter: GenericDetails(builtins.INT, None))
 def _details(db: Database, parameter: Param) -> GenericDetails:
     details = dict(zip(generics(db, parameter.owner), _generic_details(db, parameter.owner), strict=False))
     return details.get(parameter, GenericDetails(builtins.INT, None))

@@ -66,8 +66,12 @@ def closest(name: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches  # only mistakes need it
 
     slack = max(2, len(name) // 3)
+    start, end = name[:1].lower(), name[-2:]  # a slip spares one end, and comparing every name is slow
     near = {
-        other.lower(): other for other in known if abs(len(other) - len(name)) <= slack and not other.startswith("__")
+        other.lower(): other
+        for other in known
+        if (other[:1].lower() == start or other.endswith(end)) and abs(len(other) - len(name)) <= slack
+        if not other.startswith("__")
     }
     matches = get_close_matches(name.lower(), near, n=2, cutoff=0.75)
     return next((near[match] for match in matches if near[match] != name), None)

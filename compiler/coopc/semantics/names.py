@@ -93,7 +93,7 @@ def _from_meaning(
 
 
 def check_access(cx: Context, member: Member, name: ast.Node) -> None:
-    if not scopes.is_accessible(cx.db, cx.owner, member.decl):
+    if member.decl.file is not builtins.LIBRARY and not scopes.is_accessible(cx.db, cx.owner, member.decl):
         is_private = index.attribute(index.syntax(cx.db, member.decl), "private") is not None
         reason = "is private" if is_private else "is internal to its module: mark it `public`"
         note = Note(declarations.name_span(cx.db, member.decl), "declared here")

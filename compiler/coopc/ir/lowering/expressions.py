@@ -21,6 +21,8 @@ NOTHING = Lowered(VOID_VALUE)
 
 
 def lower(lw: Lowerer, expr: tree.Expr) -> Lowered:
+    if type(expr) is tree.LocalRef and type(held := lw.frame.locals.get(expr.local)) is Held:
+        return held.held
     outer, lw.span = lw.span, lw.span_of(expr.at)
     kind = type(expr)
     result = _VALUES[kind](lw, expr) if kind in _VALUES else _PLACES[kind](lw, expr).read(lw)
