@@ -31,8 +31,7 @@ def lower_assembly(lw: Lowerer, expr: tree.Assembly) -> Lowered:
             values.append(value)
             return AsmOperand("value", len(values) - 1)
         if not isinstance(value, Constant) or not isinstance(value.value, int | float):
-            lw.wants_constants = True
-            lw.fail("not-constant", "an operand after `!` must be known at compile time", lw.span_of(node))
+            lw.refuse_varying(value, "an operand after `!`", lw.span_of(node))
         return AsmOperand("literal", value.value if isinstance(value.value, float) else int(value.value))
 
     instructions = tuple(

@@ -50,8 +50,7 @@ class _Operation:
             taken = {operand.name for operand in self.operands}
             name = next(own for own, slot in self.slots.items() if own not in taken or slot.endswith("*"))
         if "!" in self.slots[name] and not isinstance(value, Constant):
-            self.lw.wants_constants = True
-            self.lw.fail("not-constant", f"`{name}` must be known at compile time", span)
+            self.lw.refuse_varying(value, f"`{name}`", span)
         self.operands.append(_Operand(name, value, span))
 
     def add_argument(self, name: str, argument: calls.Argument, type: Type) -> None:
@@ -189,8 +188,7 @@ def _reinterpret(lw: Lowerer, arguments: list[calls.Argument], result: Type, *, 
 def _static_assert(lw: Lowerer, arguments: list[calls.Argument], result: Type) -> Lowered:
     condition = arguments[0].place.read(lw).value
     if not isinstance(condition, Constant):
-        lw.wants_constants = True
-        lw.fail("not-constant", "the condition must be known at compile time", arguments[0].span)
+        lw.refuse_varying(condition, "the condition", arguments[0].span)
     if not condition.value:
         lw.fail("static-assert", _literal_text(lw, arguments[1]), arguments[0].span)
     return expressions.NOTHING

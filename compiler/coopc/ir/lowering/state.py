@@ -64,6 +64,7 @@ class Lowerer(Builder):
         self.frame = frame
         self.wants_constants = False
         self.inline_depth = 0
+        self.is_in_forced_unroll = False
 
     def span_of(self, node: ast.Node) -> Span:
         return self.frame.call_site or Span(self.frame.owner, node.first, node.last)
@@ -134,6 +135,13 @@ class Lowerer(Builder):
         self.report(code, message, span)
         raise Abandoned
 
+    def refuse_varying(self, value: Value, what: str, span: Span) -> NoReturn:
+        """`value` had to be a constant. slangc may make it one by unrolling, which coopls leaves to the driver."""
+        self.wants_constants = True
+        if self.is_in_forced_unroll and _reads_a_variable(value):
+            self.unsupported("a value that only `[ForceUnroll]` can make constant")
+        self.fail("not-constant", f"{what} must be known at compile time", span)
+
     def note_unsupported(self, what: str) -> None:
         self.report(UNSUPPORTED, f"coopls checks this, but cannot compile {what}", severity="information")
 
@@ -144,3 +152,15 @@ class Lowerer(Builder):
     def unknown(self, type: ir.Type, *operands: Value) -> Op:
         self.function.is_complete = False
         return self.emit("unknown", type, *operands)
+
+
+def _reads_a_variable(value: Value) -> bool:
+    pending, seen = [value], set()
+    while pending:
+        found = pending.pop()
+        if isinstance(found, Variable) and found.name:
+            return True
+        if isinstance(found, Op) and found not in seen:
+            seen.add(found)
+            pending += found.operands
+    return False

@@ -16,6 +16,7 @@ from coopc.ir.lowering.state import Abandoned, Exit, Lowerer
 from coopc.ir.lowering.statics import Lowered, describe_choice
 from coopc.ir.nodes import Constant, Value
 from coopc.semantics import construction, declarations, tree
+from coopc.semantics.index import attribute
 from coopc.semantics.types import FuncType, Named
 from coopc.syntax import ast
 
@@ -175,13 +176,23 @@ def _scope(lw: Lowerer, statement: tree.Scope) -> None:
     lower_block(lw, statement.deferred)
 
 
+@contextmanager
+def _noting_forced_unroll(lw: Lowerer, statement: tree.Loop) -> Iterator[None]:
+    outer = lw.is_in_forced_unroll
+    lw.is_in_forced_unroll |= isinstance(statement.at, ast.Loop) and bool(attribute(statement.at, "ForceUnroll"))
+    try:
+        yield
+    finally:
+        lw.is_in_forced_unroll = outer
+
+
 def _loop(lw: Lowerer, statement: tree.Loop) -> None:
     loop = nodes.Loop([], None, [], [], None, lw.span_of((statement.condition or statement).at), statement.hint)
     with _leavable(lw, statement.at, loop):
         if statement.condition and not statement.tests_last:
             with lw.nested(loop.header):
                 loop.condition = _condition(lw, statement.condition)
-        with lw.nested(loop.body):
+        with lw.nested(loop.body), _noting_forced_unroll(lw, statement):
             lower_block(lw, statement.body)
         with lw.nested(loop.continuing):
             if statement.step:
