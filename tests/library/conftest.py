@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from support.running import run
 
 SCALARS = {"float16": "half", "float32": "float", "float64": "double", "bool": "uint"}

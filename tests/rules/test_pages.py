@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from coopc.source.catalogue import CATALOGUE
 
 from coopc.devices.builtin import BUILTIN_PROFILES
 from coopc.rules import catalogue, explain
 from coopc.rules.manual import manual
 from coopc.rules.pages import pages
+from coopc.source.catalogue import CATALOGUE
 from support.mistakes import fixed, reports
 
 PAGES = pages()
