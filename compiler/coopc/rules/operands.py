@@ -89,3 +89,9 @@ def spirv_only_feature(op: Op, code: Code) -> str | None:
     if op.get("scope") is not None:
         return "coherent matrix access"
     return _MATRIX_FEATURES.get(op.code)
+
+
+def transposed_plain_layout(op: Op) -> MatrixLayout | None:
+    """The row-major or column-major layout that a product asks to transpose."""
+    layout = memory_layout(op)
+    return layout if number(op, "transpose") and layout in PLAIN_LAYOUTS else None

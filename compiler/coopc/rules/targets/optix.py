@@ -17,12 +17,11 @@ from coopc.ir.types import (
 from coopc.rules.fixes import flip_layout, set_argument
 from coopc.rules.operands import (
     FLOAT8,
-    PLAIN_LAYOUTS,
     element,
     interpretation,
     interpretations,
-    memory_layout,
     number,
+    transposed_plain_layout,
     unless_byte_buffer,
 )
 from coopc.rules.rule import Code, Finding, RuleSet, TypeUse
@@ -54,8 +53,8 @@ def _transpose_layout(op: Op, code: Code) -> Finding | None:
     let y = coopVecMatMul<half, 16>(x, F16, weights, 0, F16, Layout.{{RowMajor, true|ColumnMajor, false}}, 32);
     ```
     """
-    layout = memory_layout(op)
-    if not number(op, "transpose") or layout is None or layout not in PLAIN_LAYOUTS:
+    layout = transposed_plain_layout(op)
+    if layout is None:
         return None
     message = (
         f"a `{layout.name}` matrix cannot be transposed; pass `false` and `{MatrixLayout(1 - layout).name}` instead"

@@ -3,7 +3,15 @@
 from coopc.ir.nodes import Op
 from coopc.ir.types import FLOAT16, FLOAT32, INT32, UINT32, Interpretation, MatrixLayout, element_of
 from coopc.rules.fixes import flip_layout, set_argument
-from coopc.rules.operands import FLOAT8, PLAIN_LAYOUTS, element, interpretation, memory_layout, number, pointer
+from coopc.rules.operands import (
+    FLOAT8,
+    PLAIN_LAYOUTS,
+    element,
+    interpretation,
+    memory_layout,
+    pointer,
+    transposed_plain_layout,
+)
 from coopc.rules.rule import Code, Finding, RuleSet
 
 RULES = RuleSet()
@@ -24,8 +32,8 @@ def _transpose_layout(op: Op, code: Code) -> Finding | None:
     let y = coopVecMatMul<half, 16>(x, F16, weights, 0, F16, Layout.{{RowMajor, true|ColumnMajor, false}}, 32);
     ```
     """
-    layout = memory_layout(op)
-    if not number(op, "transpose") or layout is None or layout not in PLAIN_LAYOUTS:
+    layout = transposed_plain_layout(op)
+    if layout is None:
         return None
     other = MatrixLayout(1 - layout).name
     message = f"a `{layout.name}` matrix cannot be transposed; pass `false` and `{other}`, which reads the same values"
