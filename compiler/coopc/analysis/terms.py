@@ -13,6 +13,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from coopc.ir.types import BOOL, UINT32, VOID, Array, Scalar, Struct, Type, Vector, member_type
+from coopc.source.integers import divide_toward_zero
 
 _MAX_DEPTH = 96  # deeper values count as unknown, which bounds every recursion over terms
 
@@ -82,17 +83,13 @@ GROUP_ID = tuple(atom("group", UINT32, axis) for axis in range(3))
 GROUP_SIZE = tuple(atom("size", UINT32, axis) for axis in range(3))
 
 
-def _divide(a: int, b: int) -> int:
-    return a // b if (a < 0) == (b < 0) else -(-a // b)
-
-
 # `quotient` and `modulo` round down, and stand for right shifts and low masks.
 ARITHMETIC: dict[str, Callable[..., int]] = {
     "add": operator.add,
     "sub": operator.sub,
     "mul": operator.mul,
-    "div": _divide,
-    "rem": lambda a, b: a - b * _divide(a, b),
+    "div": divide_toward_zero,
+    "rem": lambda a, b: a - b * divide_toward_zero(a, b),
     "quotient": operator.floordiv,
     "modulo": operator.mod,
     "neg": operator.neg,

@@ -6,6 +6,8 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
+from coopc.source.integers import divide_toward_zero
+
 Number = bool | int | float
 
 INTEGER_BITS = {
@@ -46,7 +48,7 @@ def _divide(a: Number, b: Number) -> Number | None:
         if b:
             return a / b
         return math.copysign(math.inf, a) * math.copysign(1, b) if a and not math.isnan(a) else math.nan
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1) if b else None
+    return divide_toward_zero(a, b) if b else None
 
 
 def _remainder(a: Number, b: Number) -> Number | None:

@@ -21,6 +21,7 @@ from coopc.ir.types import (
     Vector,
 )
 from coopc.khronos import grammar
+from coopc.source.integers import divide_toward_zero
 from coopc.spirv.binary import Instruction, InvalidModule, decode_string, parse
 from coopc.spirv.declarations import ENCODINGS
 from coopc.spirv.numbers import literal_value, wrap
@@ -54,7 +55,7 @@ def scalar_type(opcode: str, words: tuple[int, ...]) -> Scalar | None:
 
 
 def _quotient(a: int, b: int) -> int:
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1) if b else 0
+    return divide_toward_zero(a, b) if b else 0
 
 
 _COMPARISONS = {

@@ -3,17 +3,13 @@
 import operator
 from collections.abc import Callable, Container
 
+from coopc.source.integers import divide_toward_zero
 from coopc.syntax import literals
 from coopc.syntax.macros import MacroError
 from coopc.syntax.tokens import CHARACTER, NUMBER, Token
 from coopc.syntax.words import PRECEDENCE
 
 _MAX_DEPTH = 100
-
-
-def _divide(left: int, right: int) -> int:
-    quotient = abs(left) // abs(right)
-    return quotient if (left < 0) == (right < 0) else -quotient
 
 
 _UNARY: dict[str, Callable[[int], int]] = {"-": operator.neg, "+": operator.pos, "!": operator.not_, "~": operator.inv}
@@ -34,8 +30,8 @@ _BINARY: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": _divide,
-    "%": lambda left, right: left - right * _divide(left, right),
+    "/": divide_toward_zero,
+    "%": lambda left, right: left - right * divide_toward_zero(left, right),
 }
 
 
